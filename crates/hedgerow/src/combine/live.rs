@@ -1,0 +1,210 @@
+//! Combining one round at a time.
+
+use super::ledger::{Clock, Ledger, Outcome};
+use super::panel::{Panel, Request, Track};
+use super::replay::{Driver, check_forecast, check_outcome};
+use crate::{Delay, Error, Result, Settings, store};
+use foldhash::HashMap;
+use std::path::Path;
+
+/// Combines forecasts as they are made, and learns from outcomes whenever they come.
+///
+/// Its saved state is that of `hedgerow combine --state`.
+///
+/// ```
+/// use hedgerow::{Combiner, Rule};
+///
+/// let mut combiner = Combiner::new(Rule::Mlpol)?;
+/// assert_eq!(combiner.predict(1, &[("arima", 10.0), ("gbm", 14.0)])?, Some(12.0));
+/// combiner.observe(1, 10.5)?;
+/// assert_eq!(combiner.predict(2, &[("arima", 11.0), ("gbm", 15.0)])?, Some(11.0));
+/// # Ok::<(), hedgerow::Error>(())
+/// ```
+pub struct Combiner {
+    ledger: Ledger,
+    driver: Driver,
+    series: String,
+    experts: Vec<String>,
+    expert_numbers: HashMap<String, usize>,
+    columns: Vec<usize>,
+    row: Vec<f64>,
+}
+
+/// What became of an outcome.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Receipt {
+    /// It counts for every round issued after its delay has passed.
+    Accepted,
+    /// This other value was already learned for that round, and stays learned.
+    Revised(f64),
+    /// No round that is still remembered has that time. Nothing was learned.
+    Unknown,
+}
+
+impl Combiner {
+    /// A combiner that has learned nothing. Takes a [`Rule`](crate::Rule) or full [`Settings`].
+    ///
+    /// # Errors
+    /// If the settings are invalid, or ask for cutoffs.
+    pub fn new(settings: impl Into<Settings>) -> Result<Self> {
+        Self::from_ledger(Ledger::new(settings.into())?)
+    }
+
+    /// Continues from a ledger, with its only series if it has just one.
+    ///
+    /// # Errors
+    /// If the ledger has cutoffs or quantiles, which take whole tables.
+    pub fn from_ledger(ledger: Ledger) -> Result<Self> {
+        let mut accounts = ledger.books.series.iter().flat_map(|series| &series.accounts);
+        if ledger.settings().delay == Delay::Cutoff || accounts.any(|account| account.level.is_some()) {
+            return Err(Error::Setting(
+                "state with cutoffs or quantiles cannot be continued a round at a time; pass it to combine as `state`".into(),
+            ));
+        }
+        let experts = ledger.experts().to_vec();
+        Ok(Self {
+            driver: Driver::new(ledger.settings(), &experts)?,
+            series: if let [only] = &ledger.books.series[..] { only.name.clone() } else { String::new() },
+            expert_numbers: experts.iter().cloned().zip(0..).collect(),
+            columns: (0..experts.len()).collect(),
+            row: vec![f64::NAN; experts.len()],
+            experts,
+            ledger,
+        })
+    }
+
+    /// Reads a state file.
+    ///
+    /// # Errors
+    /// If the file is missing, damaged, foreign or from a newer version.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_ledger(store::load(path.as_ref(), Ledger::from_bytes)?)
+    }
+
+    /// Writes a state file, atomically and durably.
+    ///
+    /// # Errors
+    /// If the file cannot be written; an old one is then untouched.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        store::save(path.as_ref(), &self.ledger.to_bytes())
+    }
+
+    /// Everything that is remembered.
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// Says what times mean, for the sake of tables that continue this state. The default is whole numbers.
+    ///
+    /// # Errors
+    /// If earlier rounds had times of another kind.
+    pub fn use_clock(&mut self, clock: Clock) -> Result<()> {
+        match self.ledger.clock() {
+            Some(old) if old != clock => Err(Error::Input(
+                format!("earlier rounds had {old:?} times, and this one is {clock:?}; use one kind")
+                    .to_lowercase(),
+            )),
+            _ => {
+                self.ledger.set_clock(clock);
+                Ok(())
+            }
+        }
+    }
+
+    /// Turns to another series, which has its own learner.
+    pub fn select_series(&mut self, name: &str) {
+        name.clone_into(&mut self.series);
+    }
+
+    /// The time of the latest round.
+    pub fn last_time(&self) -> Option<i64> {
+        Some(self.ledger.accounts_of(&self.series).first()?.last?.1)
+    }
+
+    /// The combined forecast for a round, or `None` if no expert made one. Experts are matched by name; one that is
+    /// left out, or NaN, sleeps. Times must rise; repeating a recent one returns the forecast that it got before.
+    ///
+    /// # Errors
+    /// If a forecast is out of range, a name comes twice, or the time is neither new nor remembered.
+    /// Nothing has changed then.
+    pub fn predict(&mut self, time: i64, forecasts: &[(impl AsRef<str>, f64)]) -> Result<Option<f64>> {
+        self.row.fill(f64::NAN);
+        let mut next = 0;
+        for (name, forecast) in forecasts {
+            let name = name.as_ref();
+            check_forecast(self.ledger.settings().loss, *forecast)
+                .map_err(|fault| Error::Input(format!("the forecast {forecast:?} of {name:?} {fault}")))?;
+            let guess = self.experts.get(next).filter(|expert| *expert == name).map(|_| next);
+            let Some(expert) = guess.or_else(|| self.expert_numbers.get(name).copied()) else {
+                let mut grown = self.ledger.clone();
+                grown.admit(forecasts.iter().map(|(name, _)| name.as_ref()));
+                let mut grown = Self { series: self.series.clone(), ..Self::from_ledger(grown)? };
+                let combined = grown.predict(time, forecasts)?;
+                *self = grown;
+                return Ok(combined);
+            };
+            if !std::mem::replace(&mut self.row[expert], *forecast).is_nan() {
+                return Err(Error::Input(format!(
+                    "{name:?} forecasts twice in one round; give each expert its own name"
+                )));
+            }
+            next = expert + 1;
+        }
+        let panel = Panel {
+            experts: &self.experts,
+            columns: &self.columns,
+            values: &self.row,
+            stride: self.row.len(),
+            outcomes: &[f64::NAN],
+            times: &[time],
+            tracks: &[Track { rounds: 0..1, ..Track::default() }],
+            ..Panel::default()
+        };
+        self.ledger.forget_run();
+        let advance = self.ledger.advance_with(
+            &self.driver,
+            &panel,
+            std::slice::from_ref(&self.series),
+            Request::default(),
+        )?;
+        if advance.too_old > 0 {
+            return Err(Error::Input(
+                "this round comes before the latest one and is not remembered; times must rise".into(),
+            ));
+        }
+        if self.ledger.clock().is_none() {
+            self.ledger.set_clock(Clock::Integer);
+        }
+        Ok(Some(advance.replay.combined[0]).filter(|combined| !combined.is_nan()))
+    }
+
+    /// Gives the outcome of the round at `time`. Outcomes may come late, out of order or never.
+    ///
+    /// # Errors
+    /// If the outcome is NaN or out of range. Nothing has changed then.
+    pub fn observe(&mut self, time: i64, outcome: f64) -> Result<Receipt> {
+        let fault = if outcome.is_nan() {
+            Err("is missing; skip the update instead")
+        } else {
+            check_outcome(self.ledger.settings().loss, outcome)
+        };
+        fault.map_err(|fault| Error::Input(format!("the outcome {outcome:?} {fault}")))?;
+        self.ledger.forget_run();
+        let arrivals = self.ledger.observe(&self.series, &[Outcome { time, value: outcome, due: time }]);
+        Ok(match arrivals.revised.first() {
+            Some(&(_, learned, _)) => Receipt::Revised(learned),
+            None if arrivals.delivered + arrivals.known > 0 => Receipt::Accepted,
+            None => Receipt::Unknown,
+        })
+    }
+
+    /// The weight that each expert would get if the latest forecasts were made again now.
+    pub fn weights(&self) -> Vec<(&str, f64)> {
+        let standings = self.ledger.standings(Some(&self.series)).unwrap_or_default();
+        self.experts
+            .iter()
+            .map(String::as_str)
+            .zip(standings.into_iter().flat_map(|standing| standing.weights))
+            .collect()
+    }
+}

@@ -1,0 +1,229 @@
+//! The default method. `docs/auto.md` explains it, and says how its constants were chosen.
+//!
+//! 1. [`screen`] puts wild forecasts to sleep and sets wild outcomes aside.
+//! 2. Six members each average the experts: MLpol, three [`accuracy`] rules, the mean and the median.
+//! 3. BOA averages the members into the *base*.
+//! 4. MLpol averages the base and two [`correction`]s of it.
+
+mod accuracy;
+mod correction;
+mod screen;
+
+use super::blend::{Blend, average, blend, slope_regrets, wake_members};
+use super::*;
+use crate::Loss;
+use crate::rule::{Boa, MlPol, Rule};
+use accuracy::Accuracy;
+use correction::{FEATURES, Nudge, Regression};
+use screen::Screen;
+
+const MLPOL: MlPol = MlPol { discount: 1.0 };
+const BOA: Boa = Boa { discount: 1.0 };
+/// A long memory can afford to be decisive; a short one cannot.
+const BY_ACCURACY: [Accuracy; 3] = [
+    Accuracy { discount: 0.98, squarings: 3 },
+    Accuracy { discount: 0.9, squarings: 2 },
+    Accuracy { discount: 0.7, squarings: 1 },
+];
+/// BOA's prior over the members, which shuts out at once those that are far worse than the rest.
+const MEMBER_ACCURACY: Accuracy = Accuracy { discount: 0.98, squarings: 1 };
+
+/// The members in order: MLpol, the accuracy rules, the mean, the median.
+const MEMBERS: usize = 6;
+const MEAN: usize = 4;
+const MEDIAN: usize = 5;
+/// The base, and the base with each correction.
+const CANDIDATES: usize = 3;
+
+pub(super) struct Auto {
+    pub loss: Loss,
+    /// The median cannot honour a prior, so it sits out when there is one.
+    pub even_prior: bool,
+}
+
+/// The parts of the state or of a memo, each as blocks.
+macro_rules! parts {
+    ($take:ident, $blocks:ident, $($part:ident: $size:expr),+) => { $(let $part = $take(&mut $blocks, $size);)+ };
+}
+
+macro_rules! state_parts {
+    ($take:ident, $state:ident, $lanes:ident, $blocks:expr => $screen:ident, $mlpol:ident, $accuracy:ident,
+     $member_accuracy:ident, $boa:ident, $regression:ident, $nudge:ident, $top:ident) => {
+        parts!($take, $state,
+            $screen: screen::SIZE,
+            $mlpol: MlPol::size($blocks),
+            $accuracy: BY_ACCURACY.len() * Accuracy::size($blocks),
+            $member_accuracy: Accuracy::size($lanes.layout.blocks(MEMBERS)),
+            $boa: Boa::size($lanes.layout.blocks(MEMBERS)),
+            $regression: Regression::SIZE,
+            $nudge: 1,
+            $top: MlPol::size($lanes.layout.blocks(CANDIDATES)));
+    };
+}
+
+impl Method for Auto {
+    fn state_shape(&self) -> Shape {
+        let shape = Shape::default().with(Width::One, screen::SIZE).then(rule_shape::<MlPol>(Width::Experts));
+        (BY_ACCURACY.iter().fold(shape, |shape, _| shape.then(Accuracy::shape(Width::Experts))))
+            .then(Accuracy::shape(Width::Fixed(MEMBERS)))
+            .then(rule_shape::<Boa>(Width::Fixed(MEMBERS)))
+            .with(Width::One, Regression::SIZE + 1)
+            .then(rule_shape::<MlPol>(Width::Fixed(CANDIDATES)))
+    }
+
+    fn memo_shape(&self) -> Shape {
+        Shape::default()
+            .with(Width::One, screen::MEMO + FEATURES + 1)
+            .with(Width::Fixed(MEMBERS), 1)
+            .with(Width::Fixed(CANDIDATES), 1)
+    }
+
+    #[inline(always)]
+    fn predict<S: Simd>(
+        &self,
+        lanes: Lanes<S>,
+        desk: &mut Desk,
+        mut state: &[Block],
+        forecasts: &mut [Block],
+        mut memo: &mut [Block],
+    ) -> Vector<S> {
+        let (blocks, layout) = (forecasts.len(), lanes.layout);
+        state_parts!(take, state, lanes, blocks => screen, mlpol, accuracy, member_accuracy, boa, regression, nudge, top);
+        parts!(take_mut, memo, screen_memo: screen::MEMO, features: FEATURES, base_memo: 1,
+            members: layout.blocks(MEMBERS), candidates: layout.blocks(CANDIDATES));
+        let screen = Screen::load(lanes, screen);
+        let (middle, mean) = screen.check_forecasts(lanes, desk, forecasts, screen_memo);
+
+        let awake = &desk.awake[..blocks];
+        let (scores, _) = fields_mut::<MEAN>(desk.scratch, blocks);
+        let mut blends = [mean; MEMBERS];
+        MLPOL.scores(lanes, mlpol, awake, scores[0]);
+        blends[0] = blend(lanes, forecasts, awake, scores[0]);
+        for (index, (rule, state)) in
+            BY_ACCURACY.iter().zip(accuracy.chunks_exact(Accuracy::size(blocks))).enumerate()
+        {
+            rule.scores(lanes, state, awake, scores[index + 1]);
+            blends[index + 1] = average(lanes, forecasts, scores[index + 1]);
+        }
+        let mut values = [lanes.splat(f64::NAN); MEMBERS];
+        for member in 0..MEDIAN {
+            values[member] = blends[member].forecast;
+        }
+        if self.even_prior {
+            values[MEDIAN] = middle.median();
+        }
+        // An expert that has never been wrong is simply followed.
+        let flawless = screen.rounds.simd_ge(3.0) & Accuracy::has_flawless(lanes, accuracy, awake);
+        for member in (0..MEMBERS).filter(|&member| member != 1) {
+            values[member] = lanes.or(!flawless, values[member], f64::NAN);
+        }
+        lanes.pack(&values, members);
+
+        let [mut present, mut trust, mut shares] = [[[0.0; LANES]; MEMBERS]; 3];
+        let width = members.len();
+        let (present, trust, shares) = (&mut present[..width], &mut trust[..width], &mut shares[..width]);
+        wake_members(lanes, members, present);
+        MEMBER_ACCURACY.scores(lanes, member_accuracy, present, trust);
+        BOA.scores(lanes, boa, trust, shares);
+        let base = blend(lanes, members, trust, shares);
+        base_memo[0] = base.forecast.to_array();
+
+        // Experts that agree are taken at their word, and a corrected probability could reach 0 or 1.
+        let correct =
+            mean.low.simd_lt(mean.high) & !flawless & Mask::splat(lanes.simd, self.loss != Loss::Log);
+        // A regression aims at the middle of the outcomes, which is no use to any other level.
+        let central = lanes.load(&desk.level).simd_eq(0.5);
+        let regressed = base.forecast + Regression::predict(lanes, regression, base.forecast, features);
+        let nudged = base.forecast + Nudge::predict(lanes, &nudge[0], forecasts, base.forecast);
+        let (low, high) = screen.seen(mean);
+        let regressed = lanes.or(correct & central, regressed.max(low).min(high), f64::NAN);
+        lanes.pack(
+            &[base.forecast, regressed, lanes.or(correct, nudged.max(low).min(high), f64::NAN)],
+            candidates,
+        );
+
+        let [mut present, mut top_shares] = [[[0.0; LANES]; CANDIDATES]; 2];
+        let (present, top_shares) = (&mut present[..candidates.len()], &mut top_shares[..candidates.len()]);
+        wake_members(lanes, candidates, present);
+        MLPOL.scores(lanes, top, present, top_shares);
+        let forecast = blend(lanes, candidates, present, top_shares).forecast;
+
+        if desk.explain {
+            for member in 0..=MEAN {
+                let scores = if member == MEAN { awake } else { &*scores[member] };
+                blends[member].add_weights(
+                    lanes,
+                    scores,
+                    lanes.get(shares, member) / base.total,
+                    desk.weights,
+                );
+            }
+            middle.add_weights(lanes, forecasts, lanes.get(shares, MEDIAN) / base.total, desk.weights);
+            desk.offset = (forecast - base.forecast).to_array();
+        }
+        forecast
+    }
+
+    #[inline(always)]
+    fn observe<S: Simd>(&self, lanes: Lanes<S>, desk: &mut Desk, state: &mut [Block], lesson: Lesson<S>) {
+        let mut screen = Screen::load(lanes, state);
+        let verdict = screen.check_outcome(lanes, lesson.memo, lesson.outcome);
+        let skip = verdict.wild | verdict.stale;
+        if (skip | verdict.restart).any_true() {
+            (desk.set_aside, desk.restarted) = (verdict.wild.to_bitmask(), verdict.restart.to_bitmask());
+        }
+        let before = skip.any_true().then(|| state.to_vec());
+        self.learn(lanes, desk, state, lesson, verdict.delay);
+        for (block, before) in state.iter_mut().zip(before.iter().flatten()) {
+            *block = skip.select(lanes.load(before), lanes.load(block)).to_array();
+        }
+        if verdict.restart.any_true() {
+            for block in &mut *state {
+                *block = lanes.keep(!verdict.restart, lanes.load(block)).to_array();
+            }
+        }
+        screen.store(state);
+    }
+}
+
+impl Auto {
+    #[inline(always)]
+    fn learn<S: Simd>(
+        &self,
+        lanes: Lanes<S>,
+        desk: &mut Desk,
+        mut state: &mut [Block],
+        lesson: Lesson<S>,
+        delay: Vector<S>,
+    ) {
+        let (blocks, layout, mut memo) = (lesson.forecasts.len(), lanes.layout, lesson.memo);
+        state_parts!(take_mut, state, lanes, blocks => _screen, mlpol, accuracy, member_accuracy, boa, regression, nudge, top);
+        parts!(take, memo, _screen_memo: screen::MEMO, features: FEATURES, base: 1,
+            members: layout.blocks(MEMBERS), candidates: layout.blocks(CANDIDATES));
+        let base = lanes.load(&base[0]);
+
+        let work = &mut desk.scratch[..blocks];
+        // While a flawless expert is followed MLpol's own forecast is not kept, and the base stands in.
+        let own = lanes.get(members, 0);
+        slope_regrets(lanes, self.loss, Lesson { issued: own.is_nan().select(base, own), ..lesson }, work);
+        MLPOL.update(lanes, mlpol, &[], work);
+        let typical = accuracy::excess_losses(lanes, self.loss, lesson, work);
+        for (rule, state) in BY_ACCURACY.iter().zip(accuracy.chunks_exact_mut(Accuracy::size(blocks))) {
+            rule.update(lanes, state, work, typical);
+        }
+
+        let mut work = [[0.0; LANES]; MEMBERS];
+        let over_members = Lesson { forecasts: members, issued: base, ..lesson };
+        let regrets = &mut work[..members.len()];
+        let typical = accuracy::excess_losses(lanes, self.loss, over_members, regrets);
+        MEMBER_ACCURACY.update(lanes, member_accuracy, regrets, typical);
+        slope_regrets(lanes, self.loss, over_members, regrets);
+        BOA.update(lanes, boa, &[], regrets);
+
+        Regression::update(lanes, regression, features, base, lesson.outcome, delay);
+        Nudge::update(lanes, &mut nudge[0], lanes.get(candidates, 2), lesson);
+        let regrets = &mut work[..candidates.len()];
+        slope_regrets(lanes, self.loss, Lesson { forecasts: candidates, ..lesson }, regrets);
+        MLPOL.update(lanes, top, &[], regrets);
+    }
+}

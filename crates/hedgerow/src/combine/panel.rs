@@ -1,0 +1,128 @@
+//! What goes into a replay and what comes out.
+
+use crate::Monitor;
+use crate::simd::InstructionSet;
+use std::ops::Range;
+
+/// In [`Panel::columns`], an expert that has no column.
+pub const ABSENT: usize = usize::MAX;
+
+/// The rounds of one learner: one series at one horizon and one quantile level.
+#[derive(Clone, Debug, Default)]
+pub struct Track {
+    /// Its rounds in the panel, in the order in which they were issued.
+    pub rounds: Range<usize>,
+    /// The number of its series.
+    pub series: u32,
+    /// How many steps ahead it forecasts, where rounds have cutoffs; else 0.
+    pub horizon: u32,
+    /// Its quantile level, which replaces the level of the loss.
+    pub level: Option<f64>,
+}
+
+/// Forecasts and outcomes, sorted into tracks. NaN stands for a missing value.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Panel<'a> {
+    /// The experts' names. Sums are taken in this order.
+    pub experts: &'a [String],
+    /// Each expert's column in `values`.
+    pub columns: &'a [usize],
+    /// A matrix, row by row.
+    pub values: &'a [f64],
+    /// The length of a row.
+    pub stride: usize,
+    /// Each round's row; empty if round and row are the same.
+    pub rows: &'a [u32],
+    /// Each round's outcome.
+    pub outcomes: &'a [f64],
+    /// Each round's time. Needed only to pool or to keep state.
+    pub times: &'a [i64],
+    /// With [`Delay::Cutoff`](crate::Delay::Cutoff), each round's cutoff; never falling within a track.
+    pub cutoffs: &'a [i64],
+    /// With cutoffs, the first cutoff at which each round's outcome is known.
+    pub due: &'a [i64],
+    /// In the order of their rounds, with the levels of a series and horizon adjacent and rising.
+    pub tracks: &'a [Track],
+}
+
+impl<'a> Panel<'a> {
+    /// The row that holds a round.
+    #[inline(always)]
+    pub fn row_number(&self, round: usize) -> usize {
+        self.rows.get(round).map_or(round, |&row| row as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, round: usize) -> &'a [f64] {
+        &self.values[self.row_number(round) * self.stride..][..self.stride]
+    }
+
+    /// A round's forecasts, in the order of the experts.
+    #[inline(always)]
+    pub fn forecasts(&self, round: usize) -> impl Iterator<Item = f64> + use<'a> {
+        let row = self.row(round);
+        self.columns.iter().map(move |&column| cell(row, column))
+    }
+
+    /// When a round was issued: at its cutoff, or else at its time.
+    pub(crate) fn issue_time(&self, round: usize) -> i64 {
+        *self.cutoffs.get(round).unwrap_or_else(|| &self.times[round])
+    }
+
+    /// The round's cutoff and time, which identify it within its track.
+    pub(crate) fn key(&self, round: usize) -> (i64, i64) {
+        let at = |values: &[i64]| values.get(round).copied().unwrap_or(0);
+        (at(self.cutoffs), at(self.times))
+    }
+}
+
+#[inline(always)]
+pub(crate) fn cell(row: &[f64], column: usize) -> f64 {
+    row.get(column).copied().unwrap_or(f64::NAN)
+}
+
+/// How to run a replay. None of this changes a forecast.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Request<'a> {
+    /// Whether to record each round's weights.
+    pub weights: bool,
+    /// The instruction set to use.
+    pub instruction_set: InstructionSet,
+    /// Where to count rounds, and to look for a request to stop.
+    pub monitor: Option<&'a Monitor>,
+}
+
+/// The forecasts that a replay issued.
+#[derive(Clone, Debug, Default)]
+pub struct Replay {
+    /// One per round; NaN where no expert forecast.
+    pub combined: Vec<f64>,
+    /// If asked for: for each round, a weight per expert and then the offset.
+    pub weights: Vec<f64>,
+    /// What the screen did, by track and then in the order in which it happened.
+    pub notes: Vec<Note>,
+}
+
+/// Something that the screen did.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Note {
+    /// The track's number.
+    pub track: usize,
+    /// The round, unless it was issued by an earlier run.
+    pub round: Option<usize>,
+    /// The round's time, if the panel has times.
+    pub time: i64,
+    /// What was done.
+    pub screened: Screened,
+}
+
+/// What the screen can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Screened {
+    /// This expert's forecast was wild, so it slept.
+    Forecast(usize),
+    /// The outcome lay wildly far from the forecasts, so nothing was learned.
+    Outcome,
+    /// One of the first rounds proved to be wild, so learning began again after this one.
+    Restart,
+}

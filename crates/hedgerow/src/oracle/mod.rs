@@ -1,0 +1,186 @@
+//! What a combination is compared with: the mean, the median, and the best choices in hindsight.
+//!
+//! Everything is summed over the same rounds: those with both an outcome and a combined forecast. Oracles choose
+//! per track, and use the combined forecast in a sleeping expert's place.
+
+mod convex;
+mod linear;
+mod quadratic;
+mod switching;
+mod tally;
+
+use crate::combine::{Panel, Track};
+use crate::{Loss, Monitor, Result};
+use rayon::prelude::*;
+use tally::Tally;
+
+/// Rounds that one thread tallies at a time. Fixed, so that sums do not depend on the number of threads.
+const ROUNDS_IN_A_PIECE: usize = 16_384;
+
+/// The oracles that cost more than a pass over the forecasts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wanted {
+    /// The best fixed weights that are non-negative and sum to one.
+    pub convex: bool,
+    /// The best fixed weights of any sign. Square loss only.
+    pub linear: bool,
+    /// The best sequence of experts with at most this many switches.
+    pub switches: Option<usize>,
+}
+
+/// Summed losses. An oracle that was not wanted has 0.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Totals {
+    /// How many rounds were scored.
+    pub rounds: usize,
+    /// Of the combined forecast.
+    pub combined: f64,
+    /// Of the mean of the awake experts.
+    pub mean: f64,
+    /// Of their median.
+    pub median: f64,
+    /// Of the best expert.
+    pub best_expert: f64,
+    /// Of the best convex mix.
+    pub best_convex: f64,
+    /// Of the best linear mix.
+    pub best_linear: f64,
+    /// Of the best sequence of experts.
+    pub best_switching: f64,
+}
+
+impl std::ops::AddAssign for Totals {
+    fn add_assign(&mut self, other: Self) {
+        self.rounds += other.rounds;
+        self.combined += other.combined;
+        self.mean += other.mean;
+        self.median += other.median;
+        self.best_expert += other.best_expert;
+        self.best_convex += other.best_convex;
+        self.best_linear += other.best_linear;
+        self.best_switching += other.best_switching;
+    }
+}
+
+/// How a replay compares.
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    /// Per track.
+    pub tracks: Vec<Totals>,
+    /// Each expert's summed loss over all tracks.
+    pub experts: Vec<f64>,
+    /// Each round's mean of the awake experts; NaN where the round is not scored.
+    pub means: Vec<f64>,
+}
+
+/// A rough count of the multiplications that the best convex mix needs, per forecast in the panel.
+pub fn convex_cost(loss: Loss, panel: &Panel) -> f64 {
+    let (experts, rounds) = (panel.experts.len() as f64, panel.outcomes.len().max(1) as f64);
+    let passes = if loss == Loss::Square { 1.0 } else { convex::TYPICAL_PASSES };
+    passes * experts * (1.0 + experts * panel.tracks.len() as f64 / rounds)
+}
+
+/// The scored rounds of one track.
+#[derive(Clone, Copy)]
+struct Scored<'a> {
+    panel: &'a Panel<'a>,
+    combined: &'a [f64],
+    track: &'a Track,
+    loss: Loss,
+}
+
+impl Scored<'_> {
+    fn is_scored(&self, round: usize) -> bool {
+        !(self.combined[round] + self.panel.outcomes[round]).is_nan()
+    }
+
+    /// Each round's outcome and forecasts, with the sleepers filled in.
+    fn rounds(&self) -> impl Iterator<Item = (f64, impl Iterator<Item = f64>)> {
+        self.track.rounds.clone().filter(move |&round| self.is_scored(round)).map(move |round| {
+            let filled = move |forecast: f64| if forecast.is_nan() { self.combined[round] } else { forecast };
+            (self.panel.outcomes[round], self.panel.forecasts(round).map(filled))
+        })
+    }
+}
+
+/// Scores `combined`, a replay of `panel`, and what it is compared with. A track with a level has pinball loss.
+///
+/// # Errors
+/// If the monitor asks to stop.
+pub fn compare(
+    loss: Loss,
+    panel: &Panel,
+    combined: &[f64],
+    wanted: Wanted,
+    monitor: &Monitor,
+) -> Result<Comparison> {
+    let experts = panel.experts.len();
+    let mut means = vec![0.0; combined.len()];
+    let (mut rest, mut groups) = (&mut means[..], Vec::new());
+    // Short tracks are grouped and long ones cut, so that threads get similar shares.
+    for tracks in
+        panel.tracks.chunk_by(|a, b| a.rounds.start / ROUNDS_IN_A_PIECE == b.rounds.start / ROUNDS_IN_A_PIECE)
+    {
+        let length = tracks.iter().map(|track| track.rounds.len()).sum();
+        groups.push((tracks, rest.split_off_mut(..length).unwrap_or_default()));
+    }
+    let compare_group = |(tracks, mut means): (&[Track], &mut [f64])| {
+        let (mut totals, mut expert_losses) = (Vec::with_capacity(tracks.len()), vec![0.0; experts]);
+        for track in tracks {
+            let scored = Scored { panel, combined, track, loss: track.level.map_or(loss, Loss::Pinball) };
+            let means = means.split_off_mut(..track.rounds.len()).unwrap_or_default();
+            let tally = tally_track(scored, wanted, means, monitor)?;
+            expert_losses.iter_mut().zip(&tally.experts).for_each(|(total, loss)| *total += loss);
+            totals.push(hindsight(scored, wanted, &tally, monitor)?);
+        }
+        Ok((totals, expert_losses))
+    };
+    let groups: Result<Vec<_>> = match groups.len() {
+        1 => groups.into_iter().map(compare_group).collect(),
+        _ => groups.into_par_iter().map(compare_group).collect(),
+    };
+    let mut comparison = Comparison { tracks: Vec::new(), experts: vec![0.0; experts], means: Vec::new() };
+    for (totals, expert_losses) in groups? {
+        comparison.tracks.extend(totals);
+        comparison.experts.iter_mut().zip(expert_losses).for_each(|(total, loss)| *total += loss);
+    }
+    Ok(Comparison { means, ..comparison })
+}
+
+fn tally_track(scored: Scored, wanted: Wanted, means: &mut [f64], monitor: &Monitor) -> Result<Tally> {
+    let with_gram = scored.loss == Loss::Square && (wanted.convex || wanted.linear);
+    let piece = |(index, means): (usize, &mut [f64])| {
+        monitor.advance(means.len() as u64);
+        Tally::of(scored, scored.track.rounds.start + index * ROUNDS_IN_A_PIECE, means, with_gram)
+    };
+    if means.len() <= ROUNDS_IN_A_PIECE {
+        return Ok(piece((0, means)));
+    }
+    let pieces =
+        means.par_chunks_mut(ROUNDS_IN_A_PIECE).enumerate().map(|part| monitor.check().map(|()| piece(part)));
+    Ok(pieces.collect::<Result<Vec<_>>>()?.into_iter().reduce(Tally::merge).unwrap_or_default())
+}
+
+fn hindsight(scored: Scored, wanted: Wanted, tally: &Tally, monitor: &Monitor) -> Result<Totals> {
+    let mut totals = tally.totals;
+    if totals.rounds == 0 {
+        return Ok(totals);
+    }
+    let best =
+        (0..tally.experts.len()).min_by(|&a, &b| tally.experts[a].total_cmp(&tally.experts[b])).unwrap_or(0);
+    totals.best_expert = tally.experts[best];
+    if wanted.convex {
+        let loss = match scored.loss {
+            Loss::Square => convex::square(&tally.gram, tally.experts.len(), best),
+            _ => convex::by_newton(scored, best, monitor)?,
+        };
+        totals.best_convex = loss.min(totals.best_expert);
+    }
+    if wanted.linear && scored.loss == Loss::Square {
+        totals.best_linear = linear::least_squares(&tally.gram, tally.experts.len(), best);
+    }
+    if let Some(switches) = wanted.switches {
+        totals.best_switching = switching::best_sequence(scored, switches.min(totals.rounds), monitor)?;
+    }
+    Ok(totals)
+}

@@ -1,0 +1,39 @@
+//! Bernstein Online Aggregation: weight ∝ prior · η · exp(ηQ), with `η = 1/√V` for each expert. V sums
+//! `2.2 · regret²`, and Q sums `regret − η · regret²` (Wintenberger 2017, with the constant that opera uses).
+
+use super::softmax::rated_softmax;
+use super::*;
+
+#[derive(Clone)]
+pub(crate) struct Boa {
+    pub discount: f64,
+}
+
+impl Rule for Boa {
+    const FIELDS: usize = 3;
+    const SCALARS: usize = 0;
+
+    #[inline(always)]
+    fn scores<S: Simd>(&self, lanes: Lanes<S>, state: &[Block], awake: &[Block], scores: &mut [Block]) {
+        let ([totals, rates], _) = fields(state, awake.len());
+        for ((score, total), rate) in scores.iter_mut().zip(totals).zip(rates) {
+            *score = (lanes.load(total) * lanes.load(rate)).to_array();
+        }
+        rated_softmax(lanes, rates, awake, scores);
+    }
+
+    #[inline(always)]
+    fn update<S: Simd>(&self, lanes: Lanes<S>, state: &mut [Block], _prior: &[Block], regrets: &mut [Block]) {
+        let ([totals, rates, variances], _) = fields_mut(state, regrets.len());
+        for (k, regret) in regrets.iter().enumerate() {
+            let regret = lanes.load(regret);
+            // A sleeper's variance must not fade, or its rate, and so its weight, would grow while it is away.
+            let fade = lanes.or(regret.simd_ne(0.0), lanes.splat(self.discount), 1.0);
+            let variance = lanes.load(&variances[k]) * fade + regret * regret * 2.2;
+            let rate = lanes.keep(variance.simd_gt(0.0), 1.0 / variance.sqrt());
+            totals[k] =
+                (lanes.load(&totals[k]) * self.discount + (regret - regret * regret * rate)).to_array();
+            (rates[k], variances[k]) = (rate.to_array(), variance.to_array());
+        }
+    }
+}

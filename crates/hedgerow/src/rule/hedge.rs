@@ -1,0 +1,53 @@
+//! Hedge: weight ∝ prior · exp(η · regret so far).
+//!
+//! With a fixed rate η and losses in [0, 1], regret is at most `ln K / η + ηT/8`
+//! (Littlestone and Warmuth 1994; Freund and Schapire 1997). AdaHedge sets `η = ln K / Δ`, where Δ sums the
+//! mixability gaps, and needs neither the horizon nor the range (de Rooij, van Erven, Grünwald and Koolen 2014).
+
+use super::softmax::{adaptive_rate, mixability_gap, softmax};
+use super::*;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Rate {
+    Fixed(f64),
+    /// AdaHedge.
+    Adaptive,
+}
+
+#[derive(Clone)]
+pub(crate) struct Hedge {
+    pub rate: Rate,
+    pub log_experts: f64,
+    pub discount: f64,
+}
+
+impl Hedge {
+    #[inline(always)]
+    fn rate<S: Simd>(&self, lanes: Lanes<S>, gap: &Block) -> Vector<S> {
+        match self.rate {
+            Rate::Fixed(rate) => lanes.splat(rate.min(1e200)),
+            Rate::Adaptive => adaptive_rate(lanes.splat(self.log_experts), lanes.load(gap)),
+        }
+    }
+}
+
+impl Rule for Hedge {
+    const FIELDS: usize = 1;
+    const SCALARS: usize = 1;
+
+    #[inline(always)]
+    fn scores<S: Simd>(&self, lanes: Lanes<S>, state: &[Block], awake: &[Block], scores: &mut [Block]) {
+        let ([totals], gap) = fields(state, awake.len());
+        softmax(lanes, totals, self.rate(lanes, &gap[0]), awake, scores);
+    }
+
+    #[inline(always)]
+    fn update<S: Simd>(&self, lanes: Lanes<S>, state: &mut [Block], prior: &[Block], regrets: &mut [Block]) {
+        let ([totals], gap) = fields_mut(state, prior.len());
+        if let Rate::Adaptive = self.rate {
+            let more = mixability_gap(lanes, totals, self.rate(lanes, &gap[0]), prior, regrets);
+            gap[0] = (lanes.load(&gap[0]) * self.discount + more).to_array();
+        }
+        accumulate(lanes, totals, self.discount, regrets);
+    }
+}

@@ -1,0 +1,59 @@
+//! Rules turn regrets into weights. They never see forecasts, files or the time loop.
+//!
+//! An expert's *regret* in a round is how much less it lost than the learner; 0 while it sleeps.
+
+mod boa;
+mod fixed_share;
+mod hedge;
+mod leader;
+mod learner;
+mod mlewa;
+mod mlpol;
+mod mlprod;
+mod softmax;
+mod uniform;
+
+pub(crate) use boa::Boa;
+pub(crate) use fixed_share::FixedShare;
+pub(crate) use hedge::{Hedge, Rate};
+pub(crate) use leader::Leader;
+pub(crate) use learner::{AnyRule, RuleState, with_rule};
+pub(crate) use mlewa::MlEwa;
+pub(crate) use mlpol::MlPol;
+pub(crate) use mlprod::MlProd;
+pub(crate) use uniform::Uniform;
+
+use crate::simd::*;
+
+/// A rule's state is `FIELDS` values per expert followed by `SCALARS` per series. It starts as zeros,
+/// and zeros are also the state of an expert that joins later.
+pub(crate) trait Rule: Send + Sync {
+    const FIELDS: usize;
+    const SCALARS: usize;
+
+    /// Weights up to a common factor. `awake` is the prior for an awake expert and 0 for any other.
+    /// Where every score is 0, the caller uses `awake`.
+    fn scores<S: Simd>(&self, lanes: Lanes<S>, state: &[Block], awake: &[Block], scores: &mut [Block]);
+
+    /// Learns from one round, and may overwrite `regrets`. `prior` is 0 in spare lanes.
+    fn update<S: Simd>(&self, lanes: Lanes<S>, state: &mut [Block], prior: &[Block], regrets: &mut [Block]);
+
+    /// Blocks of state, given the blocks in one field.
+    #[inline(always)]
+    fn size(blocks: usize) -> usize {
+        Self::FIELDS * blocks + Self::SCALARS
+    }
+}
+
+/// The logarithm of the number of experts. A lone expert counts as two, so that rates stay positive.
+pub(crate) fn log_experts(experts: usize) -> f64 {
+    portable_ln(experts.max(2) as f64)
+}
+
+/// `totals ← discount · totals + amounts`
+#[inline(always)]
+pub(crate) fn accumulate<S: Simd>(lanes: Lanes<S>, totals: &mut [Block], discount: f64, amounts: &[Block]) {
+    for (total, amount) in totals.iter_mut().zip(amounts) {
+        *total = (lanes.load(total) * discount + lanes.load(amount)).to_array();
+    }
+}

@@ -1,0 +1,224 @@
+//! The rules by name, and the settings that shape what they learn.
+
+use crate::rule::{self, AnyRule, Rate};
+use crate::{Error, Loss, Result};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// A way to turn experts' records into weights. `docs/rules.md` gives the formulas.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    /// Hedges over slow and fast learners, corrects bias and screens wild values.
+    #[default]
+    Auto,
+    /// Exponential weights; AdaHedge unless a rate is given.
+    Hedge,
+    /// Exponential weights that can follow a change of leader.
+    FixedShare,
+    /// Polynomial weights with a rate for each expert.
+    Mlpol,
+    /// Multiplicative weights with a rate for each expert.
+    Mlprod,
+    /// Exponential weights with a rate for each expert.
+    Mlewa,
+    /// Bernstein Online Aggregation.
+    Boa,
+    /// Online gradient descent on the simplex.
+    Ogd,
+    /// Online ridge regression; weights may be negative.
+    Ridge,
+    /// Follow the leader.
+    Leader,
+    /// The mean of the awake experts.
+    Mean,
+    /// Their median.
+    Median,
+}
+
+impl Rule {
+    /// Every rule. The conformance suite runs on this list.
+    pub const ALL: [Self; 12] = {
+        use Rule::*;
+        [Auto, Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Leader, Mean, Median]
+    };
+
+    /// The name used on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Hedge => "hedge",
+            Self::FixedShare => "fixed-share",
+            Self::Mlpol => "mlpol",
+            Self::Mlprod => "mlprod",
+            Self::Mlewa => "mlewa",
+            Self::Boa => "boa",
+            Self::Ogd => "ogd",
+            Self::Ridge => "ridge",
+            Self::Leader => "leader",
+            Self::Mean => "mean",
+            Self::Median => "median",
+        }
+    }
+}
+
+impl std::fmt::Display for Rule {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(self.name())
+    }
+}
+
+impl std::str::FromStr for Rule {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let name = text.trim().to_lowercase().replace('_', "-");
+        Self::ALL.into_iter().find(|rule| rule.name() == name).ok_or_else(|| {
+            Error::Setting(format!(
+                "{text:?} is not a rule; use one of {}",
+                Self::ALL.map(Self::name).join(", ")
+            ))
+        })
+    }
+}
+
+/// When an outcome may be learned from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Delay {
+    /// Round `t` learns from rounds up to `t − horizon`.
+    Horizon(u32),
+    /// Each round has a cutoff, and learns from the outcomes that were due by then.
+    Cutoff,
+}
+
+/// Everything that shapes learning. The default is `auto` under square loss, one step ahead.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// The rule.
+    pub rule: Rule,
+    /// The loss.
+    pub loss: Loss,
+    /// Whether regrets come from the loss's slope, which lets a rule compete with every fixed mix of experts.
+    pub gradient: bool,
+    /// A fixed rate for `hedge` or `fixed-share`, per unit of loss.
+    pub learning_rate: Option<f64>,
+    /// The share of weight that `fixed-share` returns to the prior each round.
+    pub share: Option<f64>,
+    /// How strongly `ridge` is pulled towards the prior, in squared units of the outcome.
+    pub penalty: Option<f64>,
+    /// A factor that fades the past each round.
+    pub discount: Option<f64>,
+    /// Starting weights by name, in any scale. An expert that is not named has 1.
+    pub prior: BTreeMap<String, f64>,
+    /// Whether series also learn from each other.
+    pub pool: bool,
+    /// When outcomes become known.
+    pub delay: Delay,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Rule::Auto.into()
+    }
+}
+
+impl From<Rule> for Settings {
+    fn from(rule: Rule) -> Self {
+        Self {
+            rule,
+            loss: Loss::Square,
+            gradient: true,
+            learning_rate: None,
+            share: None,
+            penalty: None,
+            discount: None,
+            prior: BTreeMap::new(),
+            pool: false,
+            delay: Delay::Horizon(1),
+        }
+    }
+}
+
+impl Settings {
+    /// Checks that each setting is in range and means something to the rule.
+    ///
+    /// # Errors
+    /// [`Error::Setting`], naming the first that is not.
+    pub fn validate(&self) -> Result<()> {
+        use Rule::*;
+        let refuse = |message: String| Err(Error::Setting(message));
+        let given_and_usable: [(&str, bool, &[Rule]); 6] = [
+            ("--learning-rate", self.learning_rate.is_some(), &[Hedge, FixedShare]),
+            ("--share", self.share.is_some(), &[FixedShare]),
+            ("--penalty", self.penalty.is_some(), &[Ridge]),
+            ("--discount", self.discount.is_some(), &[Hedge, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Leader]),
+            ("--no-gradient", !self.gradient, &[Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Leader]),
+            (
+                "--prior",
+                !self.prior.is_empty(),
+                &[Auto, Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Mean],
+            ),
+        ];
+        for (option, given, rules) in given_and_usable {
+            if given && !rules.contains(&self.rule) {
+                let rules: Vec<_> = rules.iter().map(|rule| rule.name()).collect();
+                return refuse(format!(
+                    "{option} means nothing to the rule {}; leave it out, or choose --rule {}",
+                    self.rule,
+                    rules.join(", ")
+                ));
+            }
+        }
+        let ranges = [
+            ("--learning-rate", self.learning_rate, 1e200),
+            ("--penalty", self.penalty, 1e200),
+            ("--share", self.share, 1.0),
+            ("--discount", self.discount, 1.0),
+        ];
+        for (option, value, most) in ranges {
+            if let Some(value) = value.filter(|&value| !(value >= 1e-200 && value <= most)) {
+                let limit = if most == 1.0 { "at most 1" } else { "finite" };
+                return refuse(format!("{option} must be above 0 and {limit}, not {value}"));
+            }
+        }
+        if let Some((name, weight)) = self.prior.iter().find(|(_, weight)| !(1e-15..=1e15).contains(*weight))
+        {
+            return refuse(format!(
+                "the prior of {name:?} must lie between 1e-15 and 1e15, not {weight}; to drop an expert, use --ignore"
+            ));
+        }
+        if self.rule == Ridge && self.loss != Loss::Square {
+            return refuse(format!("ridge minimises the square loss; choose another rule for {}", self.loss));
+        }
+        if !(self.loss.level() > 0.0 && self.loss.level() < 1.0) {
+            return refuse(format!("the level of {} must lie strictly between 0 and 1", self.loss));
+        }
+        if self.delay == Delay::Horizon(0) {
+            return refuse("--horizon must be at least 1: a round cannot learn from its own outcome".into());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn prior_of(&self, name: &str) -> f64 {
+        self.prior.get(name).copied().unwrap_or(1.0)
+    }
+
+    /// The rule itself, if it works from regrets alone.
+    pub(crate) fn regret_rule(&self, experts: usize) -> Option<AnyRule> {
+        let (log_experts, discount) = (rule::log_experts(experts), self.discount.unwrap_or(1.0));
+        let rate = self.learning_rate.map_or(Rate::Adaptive, Rate::Fixed);
+        Some(match self.rule {
+            Rule::Hedge => AnyRule::Hedge(rule::Hedge { rate, log_experts, discount }),
+            Rule::FixedShare => {
+                AnyRule::FixedShare(rule::FixedShare { rate, share: self.share, log_experts })
+            }
+            Rule::Mlpol => AnyRule::MlPol(rule::MlPol { discount }),
+            Rule::Mlprod => AnyRule::MlProd(rule::MlProd { log_experts, discount }),
+            Rule::Mlewa => AnyRule::MlEwa(rule::MlEwa { log_experts, discount }),
+            Rule::Boa => AnyRule::Boa(rule::Boa { discount }),
+            Rule::Leader => AnyRule::Leader(rule::Leader { discount }),
+            Rule::Mean => AnyRule::Uniform(rule::Uniform),
+            Rule::Auto | Rule::Ogd | Rule::Ridge | Rule::Median => return None,
+        })
+    }
+}

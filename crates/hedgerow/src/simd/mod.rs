@@ -1,0 +1,66 @@
+//! Eight-lane vectors, and the two ways in which learners are laid out in them.
+//!
+//! Everything here is `#[inline(always)]`: a kernel only gets its instruction set by being inlined
+//! into [`with_lanes!`]. For the same reason kernels avoid closures.
+
+mod buffer;
+mod lanes;
+mod math;
+mod median;
+mod shape;
+
+pub(crate) use buffer::{Buffer, fields, fields_mut, take, take_mut};
+pub(crate) use fearless_simd::prelude::*;
+pub(crate) use lanes::{Lanes, Layout};
+pub(crate) use math::{exp, ln, portable_ln};
+pub(crate) use median::{Middle, middle};
+pub(crate) use shape::{Place, Shape, Width};
+
+use fearless_simd::Level;
+
+/// Lanes in a vector. Fixed, so that sums are taken in the same order on every machine.
+pub(crate) const LANES: usize = 8;
+/// A vector in memory.
+pub(crate) type Block = [f64; LANES];
+/// A vector in registers.
+pub(crate) type Vector<S> = fearless_simd::f64x8<S>;
+/// One truth value per lane.
+pub(crate) type Mask<S> = fearless_simd::mask64x8<S>;
+
+/// An instruction set that this processor supports. Forecasts have the same bits on all of them.
+#[derive(Clone, Copy, Debug)]
+pub struct InstructionSet(pub(crate) Level);
+
+impl Default for InstructionSet {
+    /// The widest one.
+    fn default() -> Self {
+        Self(Level::new())
+    }
+}
+
+impl InstructionSet {
+    /// Every supported set with its name, narrowest first.
+    pub fn available() -> Vec<(&'static str, Self)> {
+        let best = Level::new();
+        #[cfg(target_arch = "x86_64")]
+        let sets = [
+            ("sse2", best.as_sse2().map(Level::Sse2)),
+            ("avx2", best.as_avx2().map(Level::Avx2)),
+            ("avx512", best.as_avx512().map(Level::Avx512)),
+        ];
+        #[cfg(not(target_arch = "x86_64"))]
+        let sets = [("native", Some(best))];
+        sets.into_iter().filter_map(|(name, level)| Some((name, Self(level?)))).collect()
+    }
+}
+
+/// Compiles `$body` for each instruction set, with `$lanes` bound to the layout.
+macro_rules! with_lanes {
+    ($set:expr, $layout:expr, $lanes:ident => $body:expr) => {
+        fearless_simd::dispatch!($set.0, simd => {
+            let $lanes = $crate::simd::Lanes::new(simd, $layout);
+            $body
+        })
+    };
+}
+pub(crate) use with_lanes;
