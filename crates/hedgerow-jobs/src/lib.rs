@@ -1,1 +1,20 @@
-//! x
+//! The jobs behind hedgerow's commands: their options, tables, state files, summaries and reports.
+//!
+//! The command line and the Python package are thin faces on this crate. It is not a stable interface.
+
+pub mod combine;
+mod error;
+pub mod inspect;
+mod job;
+mod names;
+mod report;
+mod table;
+pub mod text;
+mod time;
+mod timeline;
+
+pub use error::{Error, Result};
+pub use job::{Common, Summary};
+pub use report::Report;
+pub use table::{Input, ReadOptions};
+pub use time::parse_time;

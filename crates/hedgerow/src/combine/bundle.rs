@@ -25,11 +25,19 @@ pub(super) struct Plan {
 /// A track with its plan, its memory and the place for its results.
 pub(super) struct Lane<'a> {
     pub track: usize,
+    pub is_quantile: bool,
     pub rounds: Range<usize>,
     pub plan: Plan,
     pub learner: Option<&'a mut Learner>,
     pub combined: &'a mut [f64],
     pub weights: &'a mut [f64],
+}
+
+impl Lane<'_> {
+    /// Lanes of one kind can share a vector.
+    pub fn kind(&self) -> (bool, &Schedule) {
+        (self.is_quantile, &self.plan.schedule)
+    }
 }
 
 /// Memory that one thread reuses from bundle to bundle.
@@ -48,7 +56,7 @@ pub(super) struct Bundle<'a> {
 }
 
 impl Bundle<'_> {
-    /// Runs lanes that share a schedule.
+    /// Runs lanes of one kind.
     pub fn run(&mut self, lanes: &mut [Lane], workspace: &mut Workspace) -> Result<()> {
         match lanes {
             [_] => self.run_in::<1>(lanes, workspace),
@@ -60,7 +68,9 @@ impl Bundle<'_> {
         let layout = if TRACKS == 1 { Layout::Experts } else { Layout::Series };
         let count = if TRACKS == 1 { 1 } else { lanes.len().min(LANES) };
         let lanes = &mut lanes[..count];
-        let (panel, engine) = (self.panel, &self.driver.engine);
+        let (panel, driver) = (self.panel, self.driver);
+        let engine =
+            driver.quantile_engine.as_ref().filter(|_| lanes[0].is_quantile).unwrap_or(&driver.engine);
         let slots = lanes.iter().map(|lane| lane.plan.slots).max().unwrap_or(0).max(1);
         let steps = lanes.iter().map(|lane| lane.rounds.len()).max().unwrap_or(0);
         let place = |series| Place { layout, series, experts: slots };

@@ -47,7 +47,7 @@ pub(super) struct Series {
 /// One track's records.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Account {
-    pub horizon: u32,
+    pub horizon: i32,
     pub level: Option<f64>,
     pub learner: Learner,
     /// The cutoff and time of the latest round.
@@ -253,8 +253,13 @@ impl Ledger {
         &mut self.books.labels
     }
 
+    /// The names of the series, in the order in which they joined.
+    pub fn series(&self) -> impl Iterator<Item = &str> {
+        self.books.series.iter().map(|series| &*series.name)
+    }
+
     /// The horizon and level of each track of a series; nothing if the series is new.
-    pub fn tracks_of(&self, series: &str) -> impl Iterator<Item = (u32, Option<f64>)> {
+    pub fn tracks_of(&self, series: &str) -> impl Iterator<Item = (i32, Option<f64>)> {
         self.accounts_of(series).iter().map(|account| (account.horizon, account.level))
     }
 
@@ -467,7 +472,7 @@ impl Log {
 impl Account {
     /// Drops the rounds that have waited too long for an outcome, and counts them.
     fn expire(&mut self, delay: Delay, window: u32) -> usize {
-        let delay = if let Delay::Horizon(horizon) = delay { horizon } else { self.horizon };
+        let delay = if let Delay::Horizon(horizon) = delay { horizon } else { self.horizon.max(0) as u32 };
         let oldest =
             self.learner.rounds.saturating_sub(u64::from(window.max(LEAST_PATIENCE)) + u64::from(delay));
         let old = self.learner.waiting.partition_point(|waiting| waiting.number < oldest);

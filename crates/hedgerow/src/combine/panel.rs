@@ -15,8 +15,8 @@ pub struct Track {
     /// The number of its series.
     pub series: u32,
     /// How many steps ahead it forecasts, where rounds have cutoffs; else 0.
-    pub horizon: u32,
-    /// Its quantile level, which replaces the level of the loss.
+    pub horizon: i32,
+    /// Its quantile level. With one, its loss is the pinball loss at that level.
     pub level: Option<f64>,
 }
 

@@ -20,7 +20,7 @@ const OWN_PRIOR: f64 = 8.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Pool {
-    horizon: u32,
+    horizon: i32,
     level: Option<f64>,
     /// The latest issue time seen. Earlier rounds must not use the pool, which knows their future.
     clock: i64,
@@ -189,7 +189,8 @@ impl Pass<'_> {
         if (issued + outcome).is_nan() {
             return false;
         }
-        let slope = self.loss.slope(issued, outcome, pool.level.unwrap_or(self.loss.level()));
+        let loss = pool.level.map_or(self.loss, Loss::Pinball);
+        let slope = loss.slope(issued, outcome, loss.level());
         let forecasts =
             std::iter::once(own).chain(pool.experts.iter().map(|&expert| self.forecasts[expert as usize]));
         let round_regrets =

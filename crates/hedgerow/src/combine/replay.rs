@@ -63,6 +63,8 @@ pub fn check_forecast(loss: Loss, forecast: f64) -> std::result::Result<(), &'st
 pub(super) struct Driver {
     pub settings: Settings,
     pub engine: Engine,
+    /// The same method under pinball loss, if it can take that.
+    pub quantile_engine: Option<Engine>,
     /// Per expert, in any scale.
     pub prior: Vec<f64>,
 }
@@ -80,7 +82,14 @@ struct Task<'a> {
 impl Driver {
     pub fn new(settings: &Settings, experts: &[String]) -> Result<Self> {
         let prior = experts.iter().map(|name| settings.prior_of(name)).collect();
-        Ok(Self { engine: Engine::new(settings, experts.len())?, settings: settings.clone(), prior })
+        let quantile_engine =
+            Engine::new(&Settings { loss: Loss::Pinball(0.5), ..settings.clone() }, experts.len()).ok();
+        Ok(Self {
+            engine: Engine::new(settings, experts.len())?,
+            quantile_engine,
+            settings: settings.clone(),
+            prior,
+        })
     }
 
     /// `learners`, one per track, are continued and left ready for the next run. After an error they are spoiled.
@@ -160,6 +169,12 @@ impl Driver {
         {
             return Err(Error::Input("these settings need a cutoff for every round".into()));
         }
+        if self.quantile_engine.is_none() && panel.tracks.iter().any(|track| track.level.is_some()) {
+            return Err(Error::Setting(format!(
+                "{} cannot combine quantiles; choose another rule",
+                self.settings.rule
+            )));
+        }
         if self.settings.pool && panel.times.len() != rounds {
             return Err(Error::Input(
                 "pooling lines series up by time, so it needs a time for every round".into(),
@@ -200,6 +215,7 @@ impl Driver {
             let skipped = rounds.start - std::mem::replace(&mut first_round, rounds.end);
             lanes.push(Lane {
                 track: first_track + index,
+                is_quantile: track.level.is_some(),
                 plan: self.plan(panel, track, learner.as_deref_mut()),
                 learner,
                 combined: cut(&mut combined, skipped, rounds.len()),
@@ -207,11 +223,11 @@ impl Driver {
                 rounds,
             });
         }
-        lanes.sort_by(|a, b| (&a.plan.schedule, a.rounds.len()).cmp(&(&b.plan.schedule, b.rounds.len())));
+        lanes.sort_by(|a, b| (a.kind(), a.rounds.len()).cmp(&(b.kind(), b.rounds.len())));
 
         let mut notes = Vec::new();
         let mut bundle = Bundle { driver: self, panel, request, notes: &mut notes };
-        for alike in lanes.chunk_by_mut(|a, b| a.plan.schedule == b.plan.schedule) {
+        for alike in lanes.chunk_by_mut(|a, b| a.kind() == b.kind()) {
             for lanes in alike.chunks_mut(LANES) {
                 request.monitor.map_or(Ok(()), crate::Monitor::check)?;
                 let filled: usize = lanes.iter().map(|lane| lane.rounds.len()).sum();

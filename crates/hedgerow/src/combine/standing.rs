@@ -12,7 +12,7 @@ pub struct Standing<'a> {
     /// The name of its series.
     pub series: &'a str,
     /// As in [`Track`].
-    pub horizon: u32,
+    pub horizon: i32,
     /// As in [`Track`].
     pub level: Option<f64>,
     /// Rounds issued.

@@ -67,8 +67,8 @@ impl std::ops::AddAssign for Totals {
 pub struct Comparison {
     /// Per track.
     pub tracks: Vec<Totals>,
-    /// Each expert's summed loss over all tracks.
-    pub experts: Vec<f64>,
+    /// Each expert's summed loss over the tracks with no level, and over those with one.
+    pub experts: [Vec<f64>; 2],
     /// Each round's mean of the awake experts; NaN where the round is not scored.
     pub means: Vec<f64>,
 }
@@ -125,12 +125,13 @@ pub fn compare(
         groups.push((tracks, rest.split_off_mut(..length).unwrap_or_default()));
     }
     let compare_group = |(tracks, mut means): (&[Track], &mut [f64])| {
-        let (mut totals, mut expert_losses) = (Vec::with_capacity(tracks.len()), vec![0.0; experts]);
+        let (mut totals, mut expert_losses) =
+            (Vec::with_capacity(tracks.len()), [vec![0.0; experts], vec![0.0; experts]]);
         for track in tracks {
             let scored = Scored { panel, combined, track, loss: track.level.map_or(loss, Loss::Pinball) };
             let means = means.split_off_mut(..track.rounds.len()).unwrap_or_default();
             let tally = tally_track(scored, wanted, means, monitor)?;
-            expert_losses.iter_mut().zip(&tally.experts).for_each(|(total, loss)| *total += loss);
+            add(&mut expert_losses[usize::from(track.level.is_some())], &tally.experts);
             totals.push(hindsight(scored, wanted, &tally, monitor)?);
         }
         Ok((totals, expert_losses))
@@ -139,12 +140,20 @@ pub fn compare(
         1 => groups.into_iter().map(compare_group).collect(),
         _ => groups.into_par_iter().map(compare_group).collect(),
     };
-    let mut comparison = Comparison { tracks: Vec::new(), experts: vec![0.0; experts], means: Vec::new() };
+    let mut comparison = Comparison {
+        tracks: Vec::new(),
+        experts: [vec![0.0; experts], vec![0.0; experts]],
+        means: Vec::new(),
+    };
     for (totals, expert_losses) in groups? {
         comparison.tracks.extend(totals);
-        comparison.experts.iter_mut().zip(expert_losses).for_each(|(total, loss)| *total += loss);
+        comparison.experts.iter_mut().zip(expert_losses).for_each(|(totals, losses)| add(totals, &losses));
     }
     Ok(Comparison { means, ..comparison })
+}
+
+fn add(totals: &mut [f64], amounts: &[f64]) {
+    totals.iter_mut().zip(amounts).for_each(|(total, amount)| *total += amount);
 }
 
 fn tally_track(scored: Scored, wanted: Wanted, means: &mut [f64], monitor: &Monitor) -> Result<Tally> {

@@ -34,9 +34,8 @@ impl Tally {
 
     pub fn merge(mut self, other: Self) -> Self {
         self.totals += other.totals;
-        for (totals, more) in [(&mut self.experts, other.experts), (&mut self.gram, other.gram)] {
-            totals.iter_mut().zip(more).for_each(|(total, more)| *total += more);
-        }
+        super::add(&mut self.experts, &other.experts);
+        super::add(&mut self.gram, &other.gram);
         self
     }
 

@@ -1,0 +1,169 @@
+//! `hedgerow combine`: from tables of forecasts to one combined forecast for each row.
+
+mod known;
+mod load;
+mod options;
+mod outcomes;
+mod output;
+mod prepared;
+mod records;
+mod render;
+mod roles;
+mod rounds;
+mod scores;
+mod state;
+mod summary;
+mod wants;
+
+pub use options::{LearningOptions, Options};
+pub use output::Columns;
+pub(crate) use records::KEY_BREAK;
+pub use scores::Scorer;
+pub(crate) use scores::measure;
+pub use summary::Summary;
+
+use crate::job::StateFile;
+use crate::report::Report;
+use crate::{Input, Result};
+use hedgerow::combine::{Ledger, Replay, Request, replay};
+use hedgerow::{Monitor, Settings};
+use output::View;
+use prepared::Prepared;
+use state::StateChange;
+use std::borrow::Cow;
+
+/// A finished run. Scores, and weights that were not written, are worked out when they are asked for.
+pub struct Combined {
+    options: Options,
+    prepared: Prepared,
+    replay: Replay,
+    change: Option<StateChange>,
+}
+
+/// Combines the forecasts in `inputs`, and writes the files that the options name.
+/// `outcomes` takes the place of `--outcomes`. `review` sees the result before any file is changed, and may fail.
+pub fn run<T: Send>(
+    inputs: &[Input],
+    outcomes: Option<Input>,
+    mut options: Options,
+    monitor: &Monitor,
+    review: impl FnOnce(&Combined) -> Result<T>,
+) -> Result<(Combined, T)> {
+    let outcomes = outcomes.or_else(|| options.outcomes.clone().map(Input::Path));
+    let files = [("--output", &options.output), ("--weights", &options.weights), ("--state", &options.state)];
+    options.common.check_files(inputs.iter().chain(&outcomes).filter_map(Input::path), &files)?;
+    let (file, saved) = options
+        .state
+        .as_deref()
+        .map(|path| StateFile::open(path, monitor, Ledger::from_bytes))
+        .transpose()?
+        .unzip();
+    let continued = matches!(saved, Some(Some(_)));
+    let mut ledger =
+        saved.map(|saved| saved.map_or_else(|| Ledger::new(Settings::default()), Ok)).transpose()?;
+    if let Some(ledger) = ledger.as_ref().filter(|_| continued) {
+        state::recall(&mut options, ledger)?;
+    }
+    // With a state, outcomes may come on their own.
+    let (inputs, outcomes) =
+        if inputs.is_empty() && continued { (outcomes.as_slice(), None) } else { (inputs, outcomes.clone()) };
+    let mut prepared = Prepared::new(inputs, outcomes, &options, ledger.as_ref(), continued, monitor)?;
+
+    monitor.begin("combining", prepared.records.count as u64);
+    // A state moves on, so its weights cannot be worked out later.
+    let weights = options.weights.is_some()
+        || ledger.is_some()
+            && (options.common.report.is_some() || inputs.iter().any(|input| input.path().is_none()));
+    let request = Request { weights, monitor: Some(monitor), ..Request::default() };
+    let (replay, change) = match &mut ledger {
+        Some(ledger) => state::advance(ledger, continued, &mut prepared, &options, request)
+            .map(|(replay, change)| (replay, Some(change)))?,
+        None => (replay(&prepared.settings, &prepared.panel(), request)?, None),
+    };
+    let mut combined = Combined { options, prepared, replay, change };
+    combined.spare_fuller_outputs();
+    let Combined { options, prepared, replay, .. } = &combined;
+    scores::check_oracles(&prepared.settings, &prepared.panel(), &options.oracle)?;
+    let (reviewed, mut outputs) = (review(&combined)?, Vec::new());
+    if options.output.is_some() || options.weights.is_some() {
+        let view = View::new(prepared);
+        outputs.extend(
+            options
+                .output
+                .as_ref()
+                .map(|path| view.forecasts(replay, options.keep).write(path, monitor))
+                .transpose()?,
+        );
+        outputs.extend(
+            options.weights.as_ref().map(|path| view.weights(replay).write(path, monitor)).transpose()?,
+        );
+    }
+    let state = file.as_ref().zip(ledger.map(|ledger| ledger.to_bytes()));
+    options.common.finish(outputs, || combined.report(monitor), state)?;
+    Ok((combined, reviewed))
+}
+
+impl Combined {
+    /// A run that issues nothing new may know less than the one that wrote the files, and then leaves them alone.
+    fn spare_fuller_outputs(&mut self) {
+        let Some(change) = self.change.as_ref().filter(|change| change.issued == 0) else { return };
+        let blank = self.replay.combined.iter().all(|value| value.is_nan());
+        for (path, emptier) in
+            [(&mut self.options.output, change.too_old > 0 || blank), (&mut self.options.weights, true)]
+        {
+            if let Some(path) = path.take_if(|path| emptier && path.is_file()) {
+                let name = crate::text::inert(&path.to_string_lossy());
+                self.prepared.rounds.warnings.push(format!("{name} was left as it is, since this run has no new rounds and would have gaps; delete it to have it written"));
+            }
+        }
+    }
+
+    fn scorer(&self, monitor: &Monitor) -> Result<Scorer<'_>> {
+        let (prepared, options) = (&self.prepared, &self.options);
+        Scorer::new(
+            &prepared.settings,
+            prepared.scored_panel(),
+            &self.replay.combined,
+            (&options.oracle, options.switches),
+            monitor,
+        )
+    }
+
+    /// Scores the run.
+    pub fn summary(&self, monitor: &Monitor) -> Result<Summary> {
+        Ok(Summary::new(&self.prepared, &self.replay, &self.scorer(monitor)?, self.change.clone()))
+    }
+
+    /// What the user should know, apart from the scores.
+    pub fn warnings(&self) -> Vec<String> {
+        [&self.prepared.table.remarks[..], &self.prepared.rounds.warnings].concat()
+    }
+
+    /// The output table.
+    pub fn forecasts(&self) -> Columns {
+        Columns::of(&View::new(&self.prepared).forecasts(&self.replay, false), &self.prepared)
+    }
+
+    /// Whether the output has a row for each row of the input, as opposed to one for each round of a long table.
+    pub fn is_wide(&self) -> bool {
+        self.prepared.roles.long.is_none() && self.prepared.table.files.len() == 1
+    }
+
+    fn weighted(&self, monitor: &Monitor) -> Result<Cow<'_, Replay>> {
+        if !self.replay.weights.is_empty() || self.change.is_some() {
+            return Ok(Cow::Borrowed(&self.replay));
+        }
+        let request = Request { weights: true, monitor: Some(monitor), ..Request::default() };
+        Ok(Cow::Owned(replay(&self.prepared.settings, &self.prepared.panel(), request)?))
+    }
+
+    /// The table of weights.
+    pub fn weights(&self, monitor: &Monitor) -> Result<Columns> {
+        Ok(Columns::of(&View::new(&self.prepared).weights(&*self.weighted(monitor)?), &self.prepared))
+    }
+
+    /// The figures.
+    pub fn report(&self, _monitor: &Monitor) -> Result<Report> {
+        Ok(Report)
+    }
+}

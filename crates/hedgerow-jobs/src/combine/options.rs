@@ -1,0 +1,171 @@
+//! The options of `combine`.
+
+use crate::error::misuse;
+use crate::table::ReadOptions;
+use crate::text::quoted;
+use crate::time::DateOrder;
+use crate::{Common, Result};
+use hedgerow::{Delay, Loss, Rule, Settings};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+/// Which column is which. Names match in any letter case.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Columns")]
+pub struct ColumnOptions {
+    /// The outcome [default: y]
+    #[arg(long, value_name = "COL")]
+    pub target: Option<String>,
+    /// Orders the rounds [default: time, ds or date; else file order]
+    #[arg(long, value_name = "COL")]
+    pub time: Option<String>,
+    /// One learner for each series [default: series or unique_id]
+    #[arg(long, value_name = "COL,…")]
+    pub by: Vec<String>,
+    /// The last time known when the row was forecast [default: cutoff]
+    #[arg(long, value_name = "COL")]
+    pub cutoff: Option<String>,
+    /// The row's quantile level [default: quantile or tau]
+    #[arg(long, value_name = "COL")]
+    pub quantile: Option<String>,
+    /// The forecasts [default: every other numeric column, less row indexes]
+    #[arg(long, value_name = "COL,…")]
+    pub experts: Vec<String>,
+    /// Columns, or the models of a long table, to leave out
+    #[arg(long, value_name = "COL,…")]
+    pub ignore: Vec<String>,
+    /// In a long table, the column that names the expert [default: model]
+    #[arg(long, value_name = "COL")]
+    pub model: Option<String>,
+    /// In a long table, the forecast [default: value, forecast or prediction]
+    #[arg(long, value_name = "COL")]
+    pub value: Option<String>,
+    /// How to read dates such as 01/02/2024
+    #[arg(long, value_name = "ORDER", ignore_case = true)]
+    pub dates: Option<DateOrder>,
+}
+
+/// The options that shape learning.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Learning")]
+pub struct LearningOptions {
+    /// auto, hedge, fixed-share, mlpol, mlprod, mlewa, boa, ogd, ridge, leader, mean or median [default: auto]
+    #[arg(long)]
+    pub rule: Option<Rule>,
+    /// square, absolute, percentage, pinball:0.9, expectile:0.9 or log [default: square; pinball for quantiles]
+    #[arg(long)]
+    pub loss: Option<Loss>,
+    /// Round t learns only from rounds up to t−H [default: 1]
+    #[arg(long, value_name = "H")]
+    pub horizon: Option<u32>,
+    /// Let series also learn from each other
+    #[arg(long)]
+    pub pool: bool,
+    /// Take regrets from the loss itself, and not from its slope
+    #[arg(long)]
+    pub no_gradient: bool,
+    /// A fixed rate for hedge or fixed-share
+    #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
+    pub learning_rate: Option<f64>,
+    /// The share of weight that fixed-share hands back each round
+    #[arg(long, allow_negative_numbers = true)]
+    pub share: Option<f64>,
+    /// A fixed penalty for ridge
+    #[arg(long, allow_negative_numbers = true)]
+    pub penalty: Option<f64>,
+    /// Fade the past by this factor each round
+    #[arg(long, value_name = "FACTOR", allow_negative_numbers = true)]
+    pub discount: Option<f64>,
+    /// Starting weights; an expert that is not named has 1
+    #[arg(long, value_name = "a=3,b=1")]
+    pub prior: Vec<String>,
+}
+
+/// A hindsight oracle that is computed only on request, or only when it is cheap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Oracle {
+    /// The best fixed weights that are non-negative and sum to one
+    Convex,
+    /// The best fixed weights of any sign
+    Linear,
+}
+
+/// The options of `hedgerow combine`.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Options {
+    /// Outcomes kept apart from the forecasts
+    #[arg(long, value_name = "FILE")]
+    pub outcomes: Option<PathBuf>,
+    /// Write the keys, the outcome and `combined`, as CSV or Parquet; - for standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Keep all input columns in the output
+    #[arg(long, requires = "output")]
+    pub keep: bool,
+    /// Write the keys, each expert's weight and the offset
+    #[arg(long, value_name = "FILE")]
+    pub weights: Option<PathBuf>,
+    /// Continue from this file if it exists, and save to it
+    #[arg(long, value_name = "FILE")]
+    pub state: Option<PathBuf>,
+    /// How many recent forecasts the state remembers for each learner [default: 64]
+    #[arg(long, value_name = "ROUNDS", requires = "state", value_parser = clap::value_parser!(u32).range(1..))]
+    pub window: Option<u32>,
+    /// Compare with this oracle, whatever it costs
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', ignore_case = true)]
+    pub oracle: Vec<Oracle>,
+    /// Compare with the best sequence of experts that has at most M switches
+    #[arg(long, value_name = "M", value_parser = clap::value_parser!(u16))]
+    pub switches: Option<u16>,
+    #[command(flatten)]
+    #[allow(missing_docs)]
+    pub columns: ColumnOptions,
+    #[command(flatten)]
+    #[allow(missing_docs)]
+    pub learning: LearningOptions,
+    #[command(flatten)]
+    #[allow(missing_docs)]
+    pub read: ReadOptions,
+    #[command(flatten)]
+    #[allow(missing_docs)]
+    pub common: Common,
+}
+
+impl LearningOptions {
+    /// The settings that these options ask for, on top of `base`.
+    pub fn settings(&self, base: &Settings) -> Result<Settings> {
+        Ok(Settings {
+            rule: self.rule.unwrap_or(base.rule),
+            loss: self.loss.unwrap_or(base.loss),
+            gradient: base.gradient && !self.no_gradient,
+            learning_rate: self.learning_rate.or(base.learning_rate),
+            share: self.share.or(base.share),
+            penalty: self.penalty.or(base.penalty),
+            discount: self.discount.or(base.discount),
+            prior: if self.prior.is_empty() { base.prior.clone() } else { self.priors()? },
+            pool: base.pool || self.pool,
+            delay: self.horizon.map_or(base.delay, Delay::Horizon),
+        })
+    }
+
+    fn priors(&self) -> Result<BTreeMap<String, f64>> {
+        let mut priors = BTreeMap::new();
+        for list in &self.prior {
+            // A name may hold commas, so an item ends at the first comma after a weight.
+            let mut start = 0;
+            for end in list.match_indices(',').map(|(at, _)| at).chain([list.len()]) {
+                let item = list[start.min(end)..end].rsplit_once('=');
+                if let Some((name, Ok(weight))) = item.map(|(name, weight)| (name, weight.trim().parse())) {
+                    if priors.insert(name.trim().to_owned(), weight).is_some() {
+                        misuse!("--prior names {} twice; give it one weight", quoted(name));
+                    }
+                    start = end + 1;
+                }
+            }
+            if start < list.len() {
+                misuse!("--prior cannot read {}; write it as a=3,b=1", quoted(&list[start..]));
+            }
+        }
+        Ok(priors)
+    }
+}

@@ -1,0 +1,225 @@
+//! From files and options to a panel that is ready to replay.
+
+use super::load;
+use super::options::Options;
+use super::outcomes::OutcomeTable;
+use super::records::Records;
+use super::roles::{Leeway, Roles};
+use super::rounds::{Rounds, Sorter};
+use super::wants::wants;
+use crate::Result;
+use crate::error::{misuse, refuse};
+use crate::names::Lookup;
+use crate::table::{Input, Table};
+use crate::text::{listed, quoted};
+use crate::time::{self, Dates};
+use hedgerow::combine::{Ledger, Panel, check_forecast, check_outcome};
+use hedgerow::{Delay, Loss, Monitor, Settings};
+
+pub(super) struct Prepared {
+    pub table: Table,
+    pub roles: Roles,
+    pub records: Records,
+    pub rounds: Rounds,
+    pub apart: Option<OutcomeTable>,
+    pub settings: Settings,
+}
+
+impl Prepared {
+    /// `ledger` is the state, whether new or not, and `continued` says that it has been through a run.
+    pub fn new(
+        inputs: &[Input],
+        outcomes: Option<Input>,
+        options: &Options,
+        ledger: Option<&Ledger>,
+        continued: bool,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let mut settings =
+            options.learning.settings(ledger.map_or(&Settings::default(), Ledger::settings))?;
+        settings.validate()?;
+        let folder = inputs.iter().filter_map(Input::path).find(|path| path.is_dir());
+        let several = inputs.len() > 1 || folder.is_some();
+        let mut table = load::read(inputs, &options.read, monitor, |heading| {
+            wants(heading, &options.columns, options.keep, several)
+        })?;
+        let is_hub = table.find("output_type_id")?.is_some();
+        let outcomes =
+            outcomes.or_else(|| folder.filter(|_| is_hub).and_then(load::target_data).map(Input::Path));
+        let leeway = Leeway { no_target: outcomes.is_some() || ledger.is_some(), continued };
+        let roles = Roles::assign(&mut table, &options.columns, leeway)?;
+
+        for (needed, what) in [
+            (ledger.is_some(), "--state"),
+            (settings.pool, "--pool"),
+            (roles.level.is_some(), "a quantile column"),
+        ] {
+            if needed && roles.time.is_none() {
+                refuse!(
+                    "{}: {what} needs a time column, and none is named time, ds or date; name it with --time",
+                    table.name()
+                );
+            }
+        }
+        settings.delay = delay(&table, &roles, options, ledger.filter(|_| continued))?;
+        let dates = Dates {
+            order: options.columns.dates,
+            lined_up: several || outcomes.is_some() || ledger.is_some(),
+        };
+        let mut records = Records::new(&table, &roles, &options.columns, dates, continued)?;
+        if roles.time.is_none() && !records.levels.is_empty() {
+            // The ends of an interval are matched by their time, for which the row will do.
+            records.times.values = (0..records.count).map(|record| records.row(record) as i64).collect();
+        }
+        let apart = outcomes
+            .map(|input| OutcomeTable::read(&input, &table, &roles, options, dates, monitor))
+            .transpose()?;
+        if let Some(apart) = &apart {
+            table.remarks.extend(apart.table.remarks.iter().cloned());
+            if apart.has_versions && settings.delay != Delay::Cutoff {
+                refuse!(
+                    "{}: as_of says when outcomes were published, so the forecasts need a cutoff; name it with --cutoff",
+                    apart.table.name()
+                );
+            }
+        }
+        let others = [
+            (apart.as_ref().and_then(|apart| apart.clock), "the outcomes have"),
+            (ledger.and_then(Ledger::clock), "the state has"),
+        ];
+        for (clock, whose) in others {
+            let cutoffs =
+                time::Times { values: std::mem::take(&mut records.cutoffs), clock: records.times.clock };
+            let mut both = [cutoffs, std::mem::take(&mut records.times)];
+            if !both.iter_mut().all(|times| times.conform(clock)) {
+                let [own, other] = [both[1].clock, clock].map(|clock| clock.map_or("", time::describe));
+                refuse!("{}: the times are {own}, and {whose} {other}; write them in one way", table.name());
+            }
+            [time::Times { values: records.cutoffs, .. }, records.times] = both;
+        }
+        if options.learning.loss.is_some()
+            && !records.levels.is_empty()
+            && !records.levels.iter().any(|level| level.is_nan())
+        {
+            misuse!("each row is a quantile, with the pinball loss of its own level; leave out --loss");
+        }
+        if !options.learning.prior.is_empty() {
+            settings.prior = named_prior(&settings, &records.experts, ledger)?;
+        }
+
+        monitor.begin("sorting", 0);
+        let (by_cutoff, pool) = (settings.delay == Delay::Cutoff, settings.pool);
+        let rounds = Sorter {
+            table: &mut table,
+            roles: &roles,
+            records: &mut records,
+            apart: apart.as_ref(),
+            ledger,
+            by_cutoff,
+            pool,
+        }
+        .sort()?;
+        let prepared = Self { table, roles, records, rounds, apart, settings };
+        prepared.check_domain()?;
+        Ok(prepared)
+    }
+
+    pub fn panel(&self) -> Panel<'_> {
+        let (Rounds { records, outcomes, times, cutoffs, due, tracks, .. }, (values, stride)) =
+            (&self.rounds, self.records.values(&self.table));
+        Panel {
+            experts: &self.records.experts,
+            columns: &self.records.columns,
+            values,
+            stride,
+            rows: records,
+            outcomes,
+            times,
+            cutoffs,
+            due,
+            tracks,
+        }
+    }
+
+    /// The panel with the outcomes as they finally stood.
+    pub fn scored_panel(&self) -> Panel<'_> {
+        let panel = self.panel();
+        Panel {
+            outcomes: if self.rounds.finals.is_empty() { panel.outcomes } else { &self.rounds.finals },
+            ..panel
+        }
+    }
+
+    /// The table row behind a round.
+    pub fn row_of(&self, round: usize) -> usize {
+        self.records.row(self.panel().row_number(round))
+    }
+
+    pub fn series_name(&self, series: usize) -> String {
+        self.records.series_name(&self.table, &self.roles, series)
+    }
+
+    /// Names the row of a value that the loss cannot score.
+    fn check_domain(&self) -> Result<()> {
+        let (loss, panel) = (self.settings.loss, self.scored_panel());
+        if !matches!(loss, Loss::Percentage | Loss::Log) {
+            return Ok(());
+        }
+        for (round, &outcome) in panel.outcomes.iter().enumerate() {
+            let place = || self.table.place(self.row_of(round));
+            if let Err(fault) = check_outcome(loss, outcome) {
+                refuse!("{}: the outcome {outcome} {fault}", place());
+            }
+            for (name, forecast) in panel.experts.iter().zip(panel.forecasts(round)) {
+                if let Err(fault) = check_forecast(loss, forecast) {
+                    refuse!("{}: the forecast {forecast} of {} {fault}", place(), quoted(name));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// When outcomes become known. A table that hints at a delay must declare it.
+fn delay(table: &Table, roles: &Roles, options: &Options, saved: Option<&Ledger>) -> Result<Delay> {
+    let name = |column: usize| quoted(&table.columns[column].name);
+    Ok(match (roles.cutoff, options.learning.horizon, saved) {
+        (Some(column), Some(_), _) => misuse!(
+            "column {} already says what was known for each row; leave out --horizon, or --ignore that column",
+            name(column)
+        ),
+        (Some(_), None, _) => Delay::Cutoff,
+        (None, Some(horizon), _) => Delay::Horizon(horizon),
+        (None, None, Some(ledger)) => ledger.settings().delay,
+        (None, None, None) => match roles.origin.or(roles.horizon) {
+            Some(column) => refuse!(
+                "{}: column {} suggests forecasts made several steps ahead, and learning row by row could use outcomes \
+                 that were not known yet; set --cutoff to the column with the last time known, or --horizon to the steps ahead",
+                table.name(),
+                name(column)
+            ),
+            None => Delay::Horizon(1),
+        },
+    })
+}
+
+/// The prior under the experts' own spellings.
+fn named_prior(
+    settings: &Settings,
+    experts: &[String],
+    ledger: Option<&Ledger>,
+) -> Result<std::collections::BTreeMap<String, f64>> {
+    let saved = ledger.map_or(&[][..], Ledger::experts);
+    let named = |(name, &weight): (&String, &f64)| {
+        let find = |names: &[String]| Some(names[Lookup::new(names).find(name)?].clone());
+        match find(saved).or_else(|| find(experts)) {
+            Some(name) => Ok((name, weight)),
+            None => refuse!(
+                "--prior names {}, which is not an expert; the experts are {}",
+                quoted(name),
+                listed(experts)
+            ),
+        }
+    };
+    settings.prior.iter().map(named).collect()
+}

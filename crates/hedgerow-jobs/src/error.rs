@@ -1,0 +1,56 @@
+//! Why a job did not finish.
+
+/// An error whose message names the place and the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The options do not make sense, whatever the data.
+    #[error("{0}")]
+    Usage(String),
+    /// The data cannot be used, or a file cannot be read or written.
+    #[error("{0}")]
+    Input(String),
+    /// The job was stopped, and has no partial answer.
+    #[error("stopped before the end; no file was changed")]
+    Interrupted,
+    /// Whoever read standard output has gone.
+    #[error("the output pipe was closed")]
+    ClosedPipe,
+}
+
+/// The result of a job, or of a step in one.
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl From<hedgerow::Error> for Error {
+    fn from(error: hedgerow::Error) -> Self {
+        match error {
+            hedgerow::Error::Setting(message) => Self::Usage(message),
+            hedgerow::Error::Interrupted => Self::Interrupted,
+            other => Self::Input(other.to_string()),
+        }
+    }
+}
+
+impl Error {
+    /// What the system said about a file.
+    pub fn file(name: impl std::fmt::Display, error: &std::io::Error) -> Self {
+        use std::io::ErrorKind::*;
+        Self::Input(match error.kind() {
+            BrokenPipe => return Self::ClosedPipe,
+            NotFound => format!("{name}: no such file or folder; check the path"),
+            StorageFull => format!("{name}: the disk is full; free some space and run again"),
+            UnexpectedEof => format!("{name}: the file is cut short; fetch or save it again"),
+            _ => format!("{name}: {error}"),
+        })
+    }
+}
+
+/// Returns an [`Error::Input`].
+macro_rules! refuse {
+    ($($message:tt)+) => { return Err($crate::Error::Input(format!($($message)+))) };
+}
+
+/// Returns an [`Error::Usage`].
+macro_rules! misuse {
+    ($($message:tt)+) => { return Err($crate::Error::Usage(format!($($message)+))) };
+}
+pub(crate) use {misuse, refuse};

@@ -1,0 +1,172 @@
+//! `hedgerow inspect`: what a state file holds.
+
+use crate::Result;
+use crate::combine::{KEY_BREAK, measure};
+use crate::error::refuse;
+use crate::text::{counted, grid, grouped, inert, listed, quoted, rounded, short};
+use crate::time;
+use hedgerow::combine::{Ledger, Standing};
+use hedgerow::{Delay, Loss, Rule};
+use serde::Serialize;
+use serde_json::{Map, Value};
+use std::fmt;
+
+const MOST_SHOWN: usize = 10;
+
+/// One learner of a combiner's state.
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct Learner {
+    pub series: String,
+    pub horizon: Option<i32>,
+    pub quantile: Option<f64>,
+    pub rounds: u64,
+    pub last_time: Option<String>,
+    pub scored_rounds: u64,
+    pub measure: &'static str,
+    pub scores: Map<String, Value>,
+    /// The times of the rounds that wait for an outcome.
+    pub waiting: Vec<String>,
+    /// What each expert would get if the latest forecasts were made again now.
+    pub weights: Map<String, Value>,
+    pub offset: f64,
+}
+
+/// The state of a combiner.
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct Inspection {
+    pub rule: Rule,
+    pub loss: String,
+    pub horizon: Option<u32>,
+    pub pool: bool,
+    pub window: u32,
+    pub series: usize,
+    pub experts: Vec<String>,
+    pub waiting: usize,
+    pub learners: Vec<Learner>,
+}
+
+impl Inspection {
+    /// Looks at all series, or at one.
+    pub fn of(ledger: &Ledger, series: Option<&str>) -> Result<Self> {
+        let shown = |name: &str| name.replace(KEY_BREAK, " / ");
+        let only =
+            series.map(|wanted| ledger.series().find(|name| shown(name) == wanted).ok_or(wanted)).transpose();
+        let only = match only {
+            Ok(only) => only,
+            Err(wanted) => refuse!(
+                "the state has no series {}; set --series to one of {}",
+                quoted(wanted),
+                listed(ledger.series().map(shown))
+            ),
+        };
+        let settings = ledger.settings();
+        let spell = |time| time::spell(time, ledger.clock());
+        let learner = |standing: Standing| {
+            let loss = standing.level.map_or(settings.loss, Loss::Pinball);
+            let score = |total: f64| {
+                (total.max(0.0) / standing.scored as f64)
+                    .powf(if loss == Loss::Square { 0.5 } else { 1.0 })
+                    .into()
+            };
+            Learner {
+                series: shown(standing.series),
+                horizon: (settings.delay == Delay::Cutoff).then_some(standing.horizon),
+                quantile: standing.level,
+                rounds: standing.rounds,
+                last_time: standing.last_time.map(spell),
+                scored_rounds: standing.scored,
+                measure: measure(loss),
+                scores: Map::from_iter([
+                    ("combined".into(), score(standing.loss)),
+                    ("mean".into(), score(standing.mean_loss)),
+                ]),
+                waiting: standing.waiting.iter().copied().map(spell).collect(),
+                weights: ledger
+                    .experts()
+                    .iter()
+                    .cloned()
+                    .zip(standing.weights.iter().map(|&weight| weight.into()))
+                    .collect(),
+                offset: standing.offset,
+            }
+        };
+        let learners: Vec<_> = ledger.standings(only)?.into_iter().map(learner).collect();
+        Ok(Self {
+            rule: settings.rule,
+            loss: settings.loss.to_string(),
+            horizon: if let Delay::Horizon(horizon) = settings.delay { Some(horizon) } else { None },
+            pool: settings.pool,
+            window: ledger.window(),
+            series: ledger.series().count(),
+            experts: ledger.experts().to_vec(),
+            waiting: learners.iter().map(|learner| learner.waiting.len()).sum(),
+            learners,
+        })
+    }
+}
+
+impl crate::Summary for Inspection {
+    fn warnings(&self) -> &[String] {
+        &[]
+    }
+}
+
+impl fmt::Display for Inspection {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let delay = self.horizon.map_or_else(|| "cutoffs".into(), |horizon| format!("horizon {horizon}"));
+        let pooled = if self.pool { ", pooled" } else { "" };
+        writeln!(out, "Rule {}{pooled}, {} loss, {delay}, window {}", self.rule, self.loss, self.window)?;
+        writeln!(
+            out,
+            "{}, {}, {} waiting for an outcome",
+            counted(self.series, "series"),
+            counted(self.experts.len(), "expert"),
+            counted(self.waiting, "round")
+        )?;
+        for learner in self.learners.iter().take(MOST_SHOWN) {
+            let keys = [
+                Some(inert(&learner.series)).filter(|name| !name.is_empty()),
+                learner.horizon.map(|horizon| format!("horizon {horizon}")),
+                learner.quantile.map(|level| format!("quantile {level}")),
+                Some(counted(learner.rounds as usize, "round")),
+                learner.last_time.as_ref().map(|time| format!("the latest at {time}")),
+            ];
+            writeln!(out, "\n{}", keys.into_iter().flatten().collect::<Vec<_>>().join(", "))?;
+            let mut weights: Vec<_> =
+                learner.weights.iter().filter_map(|(name, weight)| Some((name, weight.as_f64()?))).collect();
+            weights.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+            let mut rows = vec![vec![
+                "weights".into(),
+                listed(weights.iter().map(|(name, weight)| format!("{name} {}", rounded(*weight, 3)))),
+            ]];
+            rows.extend((learner.offset.abs() > 0.0).then(|| vec!["offset".into(), short(learner.offset)]));
+            if let (Some(combined), Some(mean)) =
+                (learner.scores["combined"].as_f64(), learner.scores["mean"].as_f64())
+            {
+                rows.push(vec![
+                    learner.measure.into(),
+                    format!(
+                        "{}, against {} for the mean, over {}",
+                        short(combined),
+                        short(mean),
+                        counted(learner.scored_rounds as usize, "round")
+                    ),
+                ]);
+            }
+            rows.extend(
+                (!learner.waiting.is_empty()).then(|| vec!["waiting".into(), listed(&learner.waiting)]),
+            );
+            grid(out, 2, &rows)?;
+        }
+        match self.learners.len().saturating_sub(MOST_SHOWN) {
+            0 => Ok(()),
+            more => writeln!(
+                out,
+                "\nand {} more learners; --series picks one, and --json lists them all",
+                grouped(more)
+            ),
+        }
+    }
+}

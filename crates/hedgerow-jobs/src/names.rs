@@ -1,0 +1,72 @@
+//! The column names that carry a meaning, and lists of names as users give them.
+
+use crate::table::Table;
+use crate::text::folded;
+use foldhash::{HashMap, HashSet};
+
+pub(crate) const TIMES: [&str; 3] = ["time", "ds", "date"];
+
+/// Whether a name is the one that pandas, R or Arrow gives a column with no name.
+pub(crate) fn is_unnamed(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.is_empty() || ["unnamed:", "__index_level_", "..."].iter().any(|start| name.starts_with(start))
+}
+
+/// Whether a column of numbers counts rows or marks the calendar, and so is no forecast or loss.
+pub(crate) fn is_counter(table: &Table, column: usize) -> bool {
+    const INDEXES: [&str; 17] = [
+        "x", "x.1", "x.2", "index", "level_0", "id", "row", "rownames", "#", "no", "nr", "obs", "t", "step",
+        "round", "period", "row_nr",
+    ];
+    const CALENDAR: [&str; 8] = ["year", "quarter", "month", "week", "day", "weekday", "hour", "fold"];
+    let values = table.values(column);
+    if !values.clone().all(|value| value.fract() == 0.0) || table.rows == 0 {
+        return false;
+    }
+    let name = folded(&table.columns[column].name);
+    let steps = || values.clone().zip(values.clone().skip(1)).map(|(value, next)| next - value);
+    let starts_a_count = values.clone().next().is_some_and(|first| first == 0.0 || first == 1.0);
+    // A forecast may well be called x, so that name needs the values of a row index too.
+    let named = INDEXES.contains(&&*name)
+        && (!name.starts_with('x') || starts_a_count && steps().all(|step| step > 0.0));
+    named
+        || CALENDAR.contains(&&*name)
+        || column == 0 && table.rows >= 20 && starts_a_count && steps().all(|step| step == 1.0)
+}
+
+/// Splits lists at their commas, except where the whole is one of `known`.
+pub(crate) fn split_list(lists: &[String], known: &Lookup) -> Vec<String> {
+    let items = |list: &String| match list.contains(',') && known.find(list).is_none() {
+        true => list.split(',').map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect(),
+        false => vec![list.clone()],
+    };
+    lists.iter().flat_map(items).collect()
+}
+
+/// Every name that the lists might mean, folded.
+pub(crate) fn candidates(lists: &[String]) -> HashSet<String> {
+    lists.iter().flat_map(|list| list.split(',').chain([&**list])).map(folded).collect()
+}
+
+/// Finds a name as it is, or else in another letter case if only one fits.
+pub(crate) struct Lookup<'a> {
+    exact: HashMap<&'a str, usize>,
+    loose: std::cell::OnceCell<HashMap<String, Option<usize>>>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(names: impl IntoIterator<Item = &'a String>) -> Self {
+        Self { exact: names.into_iter().map(String::as_str).zip(0..).collect(), loose: Default::default() }
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let loose = || {
+            let mut loose = HashMap::default();
+            for (name, &at) in &self.exact {
+                loose.entry(folded(name)).and_modify(|found| *found = None).or_insert(Some(at));
+            }
+            loose
+        };
+        self.exact.get(name).copied().or_else(|| *self.loose.get_or_init(loose).get(&folded(name))?)
+    }
+}

@@ -1,0 +1,9 @@
+//! x
+/// x
+pub struct Report;
+impl Report {
+    /// x
+    pub fn to_html(&self) -> String {
+        String::new()
+    }
+}

@@ -1,0 +1,111 @@
+//! Turns a worksheet into CSV text, so that titles, gaps and dirty cells are judged in one place.
+
+use super::keys::spell_instant;
+use super::limits::{TOO_PACKED, may_unpack};
+use crate::error::refuse;
+use crate::text::{folded, listed, quoted};
+use crate::{Error, Result};
+use calamine::{Data, Reader, SheetType, SheetVisible, Sheets};
+use std::fmt::Write;
+use std::io::Cursor;
+
+type Book<'a> = Sheets<Cursor<&'a [u8]>>;
+/// Filled cells by row and column.
+type Cells = Vec<((u32, u32), Data)>;
+
+/// The text of the sheet named, or else of the first that holds anything; and a remark if there are others.
+pub(super) fn to_csv(name: &str, bytes: &[u8], sheet: Option<&str>) -> Result<(Vec<u8>, Option<String>)> {
+    let damaged = |error| {
+        Error::Input(format!("{name}: the workbook cannot be read ({error}); save it again as .xlsx or CSV"))
+    };
+    let unpacked =
+        zip::ZipArchive::new(Cursor::new(bytes)).ok().and_then(|archive| archive.decompressed_size());
+    if unpacked.is_some_and(|size| !may_unpack(bytes.len() as u64, size.try_into().unwrap_or(u64::MAX))) {
+        refuse!("{name}: {TOO_PACKED}");
+    }
+    let mut book: Book = match bytes.starts_with(b"PK") {
+        true => {
+            Sheets::Xlsx(calamine::Xlsx::new(Cursor::new(bytes)).map_err(|error| damaged(error.to_string()))?)
+        }
+        false => {
+            Sheets::Xls(calamine::Xls::new(Cursor::new(bytes)).map_err(|error| damaged(error.to_string()))?)
+        }
+    };
+    let worksheets = book.sheets_metadata().iter().filter(|found| found.typ == SheetType::WorkSheet);
+    let names: Vec<_> = worksheets
+        .filter(|found| sheet.is_some() || found.visible == SheetVisible::Visible)
+        .map(|found| found.name.clone())
+        .collect();
+    for chosen in names.iter().filter(|found| sheet.is_none_or(|sheet| folded(sheet) == folded(found))) {
+        let mut cells = filled_cells(&mut book, chosen).map_err(|error| damaged(error.to_string()))?;
+        cells.sort_by_key(|cell| cell.0);
+        let Some(((last_row, _), _)) = cells.last() else { continue };
+        let width = cells.iter().map(|((_, column), _)| *column).max().unwrap_or(0);
+        if !may_unpack(bytes.len() as u64, (u64::from(*last_row) + 1) * (u64::from(width) + 1)) {
+            refuse!("{name}: {TOO_PACKED}");
+        }
+        let remark = (names.len() > 1 && sheet.is_none()).then(|| {
+            format!("{name}: read the sheet {}; --sheet chooses among {}", quoted(chosen), listed(&names))
+        });
+        return Ok((spell(&cells, width).into_bytes(), remark));
+    }
+    match sheet {
+        Some(sheet) => refuse!(
+            "{name}: no sheet named {} holds a table; set --sheet to one of {}",
+            quoted(sheet),
+            listed(&names)
+        ),
+        None => refuse!("{name}: the workbook is empty"),
+    }
+}
+
+fn filled_cells(book: &mut Book, sheet: &str) -> std::result::Result<Cells, calamine::Error> {
+    let mut cells = Vec::new();
+    if let Sheets::Xlsx(book) = book {
+        // A range would be dense, and one far cell would make it enormous.
+        let mut reader = book.worksheet_cells_reader(sheet)?;
+        while let Some(cell) = reader.next_cell()? {
+            cells.push((cell.get_position(), cell.get_value().clone().into()));
+        }
+    } else {
+        let range = book.worksheet_range(sheet)?;
+        let (top, left) = range.start().unwrap_or_default();
+        cells.extend(
+            range
+                .used_cells()
+                .map(|(row, column, data)| ((top + row as u32, left + column as u32), data.clone())),
+        );
+    }
+    cells.retain(|cell| cell.1 != Data::Empty);
+    Ok(cells)
+}
+
+fn spell(cells: &Cells, last_column: u32) -> String {
+    let (mut text, mut line) = (String::new(), 0);
+    for row in cells.chunk_by(|a, b| a.0.0 == b.0.0) {
+        text.extend((line..row[0].0.0).map(|_| '\n'));
+        let mut commas = 0;
+        for ((_, column), data) in row {
+            text.extend((commas..*column).map(|_| ','));
+            commas = *column;
+            let _ = match data {
+                Data::String(string) => write!(text, "\"{}\"", string.replace('"', "\"\"")),
+                Data::DateTime(moment) if moment.is_datetime() => {
+                    text.write_str(&spell_moment(moment).unwrap_or_else(|| moment.to_string()))
+                }
+                other => write!(text, "{other}"),
+            };
+        }
+        text.extend((commas..last_column).map(|_| ',').chain(['\n']));
+        line = row[0].0.0 + 1;
+    }
+    text
+}
+
+fn spell_moment(moment: &calamine::ExcelDateTime) -> Option<String> {
+    let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();
+    let date = jiff::civil::Date::new(year.try_into().ok()?, month as i8, day as i8).ok()?;
+    let midnight = date.duration_since(jiff::civil::date(1970, 1, 1)).as_secs();
+    let seconds = midnight + (i64::from(hour) * 60 + i64::from(minute)) * 60 + i64::from(second);
+    Some(spell_instant((seconds * 1000 + i64::from(milli)) * 1000, false))
+}

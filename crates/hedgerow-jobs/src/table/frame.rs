@@ -1,0 +1,329 @@
+//! A table in memory: one matrix for the numbers, keys beside it, and where each row came from.
+
+use super::keys::{Keys, Text};
+use super::number::{self, Cell};
+use crate::Result;
+use crate::error::refuse;
+use crate::text::{folded, inert, listed, quoted};
+use hedgerow::LARGEST_VALUE;
+
+/// How a job wants a column read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Want {
+    Skip,
+    /// As text.
+    Key,
+    /// As text that a typed output may turn back into numbers.
+    Time,
+    /// As numbers; TRUE and FALSE count as 1 and 0.
+    Number,
+    /// As numbers, and also as text if it looks like text.
+    Guess,
+    /// As numbers and as text.
+    Both,
+}
+
+impl Want {
+    pub(super) fn numbers(self) -> bool {
+        matches!(self, Self::Number | Self::Guess | Self::Both)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Column {
+    pub name: String,
+    /// The upper header of a two-level table.
+    pub group: String,
+    pub keys: Option<Keys>,
+    /// Its place in a row of the matrix.
+    pub slot: Option<usize>,
+    pub(super) dirt: Dirt,
+}
+
+/// The cells that could not be read as numbers. The matrix has NaN for them.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Dirt {
+    pub count: usize,
+    /// The first few, with their rows.
+    pub cells: Vec<(usize, String)>,
+}
+
+impl Dirt {
+    const KEPT: usize = 8;
+
+    pub fn add(&mut self, row: usize, text: &str) {
+        self.count += 1;
+        if self.cells.len() < Self::KEPT {
+            self.cells.push((row, text.to_owned()));
+        }
+    }
+
+    pub fn append(&mut self, other: Self, first_row: usize) {
+        self.count += other.count;
+        let room = Self::KEPT - self.cells.len();
+        self.cells.extend(other.cells.into_iter().take(room).map(|(row, text)| (first_row + row, text)));
+    }
+
+    /// The number in a cell; NaN if it has none.
+    pub fn judge(&mut self, row: usize, text: &str, cell: Cell, want: Want) -> f64 {
+        match cell {
+            Cell::Number(value) if value.abs() <= LARGEST_VALUE => return value,
+            Cell::Truth(truth) if want == Want::Number => return f64::from(truth),
+            Cell::Missing => {}
+            _ => self.add(row, text.trim()),
+        }
+        f64::NAN
+    }
+}
+
+/// From `row` on, rows are consecutive lines of one file.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Origin {
+    pub row: usize,
+    pub file: usize,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Table {
+    pub files: Vec<String>,
+    pub columns: Vec<Column>,
+    pub rows: usize,
+    /// Row by row; NaN where a cell is missing.
+    pub numbers: Vec<f64>,
+    pub stride: usize,
+    /// What was passed over, for the summary.
+    pub remarks: Vec<String>,
+    /// If rows were dropped: how many there were, and the place that each remaining row had.
+    pub original: Option<(usize, Vec<u32>)>,
+    pub(super) origins: Vec<Origin>,
+}
+
+impl Table {
+    pub(super) fn new(file: &str, names: &[String], groups: &[String], wants: &[Want]) -> Self {
+        let mut stride = 0;
+        let column = |(index, (name, want)): (usize, (&String, &Want))| {
+            let slot = want.numbers().then_some(stride);
+            stride += usize::from(slot.is_some());
+            let keyed = matches!(want, Want::Key | Want::Time | Want::Both);
+            Column {
+                name: name.clone(),
+                group: groups.get(index).cloned().unwrap_or_default(),
+                keys: keyed.then(|| Keys::Text(Text::default())),
+                slot,
+                dirt: Dirt::default(),
+            }
+        };
+        let columns = names.iter().zip(wants).enumerate().map(column).collect();
+        Self { files: vec![file.into()], columns, stride, ..Self::default() }
+    }
+
+    pub fn name(&self) -> String {
+        match &self.files[..] {
+            [first, _, ..] => format!("{first} and the other files"),
+            files => files.concat(),
+        }
+    }
+
+    fn origin(&self, row: usize) -> Origin {
+        let row = self.original_row(row);
+        let origin = self.origins[self.origins.partition_point(|origin| origin.row <= row) - 1];
+        Origin { row, line: origin.line + row - origin.row, ..origin }
+    }
+
+    pub fn original_row(&self, row: usize) -> usize {
+        self.original.as_ref().map_or(row, |(_, rows)| rows[row] as usize)
+    }
+
+    pub fn file_of(&self, row: usize) -> usize {
+        self.origin(row).file
+    }
+
+    /// The row's number as a spreadsheet would show it.
+    pub fn line(&self, row: usize) -> usize {
+        self.origin(row).line
+    }
+
+    pub fn place(&self, row: usize) -> String {
+        format!("{}, row {}", self.files[self.file_of(row)], self.line(row))
+    }
+
+    pub fn places(&self, first: usize, second: usize) -> String {
+        let (first, second) = (first.min(second), first.max(second));
+        match self.file_of(first) {
+            file if file == self.file_of(second) => {
+                format!("{}, row {} and row {}", self.files[file], self.line(first), self.line(second))
+            }
+            _ => format!("{} and {}", self.place(first), self.place(second)),
+        }
+    }
+
+    pub fn cell(&self, row: usize, column: usize) -> String {
+        match &*self.columns[column].name {
+            "" => format!("{}, column {}", self.place(row), column + 1),
+            name => format!("{}, column {}", self.place(row), quoted(name)),
+        }
+    }
+
+    pub fn row(&self, row: usize) -> &[f64] {
+        &self.numbers[row * self.stride..][..self.stride]
+    }
+
+    /// A column's numbers; nothing if it was not read as numbers.
+    pub fn values(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
+        let numbers = self.columns[column].slot.and_then(|slot| self.numbers.get(slot..)).unwrap_or_default();
+        numbers.iter().step_by(self.stride.max(1)).copied()
+    }
+
+    /// # Panics
+    /// If the column was not read as a key.
+    pub fn keys(&self, column: usize) -> &Keys {
+        self.columns[column].keys.as_ref().expect("a key's role is only given to a column read as one")
+    }
+
+    /// The column with this name, in any letter case.
+    pub fn find(&self, name: &str) -> Result<Option<usize>> {
+        let named = |same: &dyn Fn(&str) -> bool| -> Vec<_> {
+            (0..self.columns.len()).filter(|&column| same(&self.columns[column].name)).take(2).collect()
+        };
+        let (mut found, wanted) = (named(&|other| other == name), folded(name));
+        if found.is_empty() {
+            // The first test is there for tables with very many columns.
+            let initial = wanted.chars().next().filter(char::is_ascii_alphabetic);
+            let differs = |other: &str| {
+                let own = other.chars().next().filter(char::is_ascii_alphanumeric);
+                initial.zip(own).is_some_and(|(wanted, own)| wanted != own.to_ascii_lowercase())
+            };
+            found = named(&|other| !differs(other) && folded(other) == wanted);
+        }
+        if let [first, second] = found[..] {
+            refuse!(
+                "{}: columns {} and {} are both named {}; rename one",
+                self.name(),
+                first + 1,
+                second + 1,
+                quoted(name)
+            );
+        }
+        Ok(found.pop())
+    }
+
+    /// The first of `names` that a column has.
+    pub fn find_any(&self, names: &[&str]) -> Result<Option<usize>> {
+        names.iter().find_map(|name| self.find(name).transpose()).transpose()
+    }
+
+    /// As [`Self::find`], for a column that `option` asks for.
+    pub fn require(&self, name: &str, option: &str) -> Result<usize> {
+        let Some(column) = self.find(name)? else {
+            let names =
+                listed(self.columns.iter().map(|column| &column.name).filter(|name| !name.is_empty()));
+            refuse!("{}: there is no column {}; set {option} to one of {names}", self.name(), quoted(name));
+        };
+        Ok(column)
+    }
+
+    /// Whether a column holds text, with at most a few numbers among it.
+    pub fn is_text(&self, column: usize) -> bool {
+        let Column { slot, dirt, .. } = &self.columns[column];
+        let spoilt_number = |(_, text): &(usize, String)| {
+            matches!(number::read(text, None), Cell::Number(_) | Cell::Ambiguous)
+        };
+        let numbers = || self.values(column).filter(|value| !value.is_nan()).take(dirt.count).count();
+        slot.is_none()
+            || dirt.count > 0 && !dirt.cells.iter().all(spoilt_number) && numbers() * 5 < dirt.count
+    }
+
+    /// Refuses a column with a cell that is not a usable number. `remedy` ends the message.
+    pub fn check_numbers(&self, column: usize, remedy: &str) -> Result<()> {
+        let Some((row, text)) = self.columns[column].dirt.cells.first() else { return Ok(()) };
+        let (place, shown) = (self.cell(*row, column), quoted(text));
+        match number::read(text, None) {
+            Cell::Number(value) if value.is_infinite() => {
+                refuse!("{place}: {shown} is infinite; correct it{remedy}")
+            }
+            Cell::Number(value) if value.abs() > LARGEST_VALUE => {
+                refuse!("{place}: {shown} is beyond ±1e60; correct it{remedy}")
+            }
+            Cell::Number(_) => refuse!(
+                "{place}: {shown} does not have the file's decimal mark; correct it, or set --decimal point or --decimal comma"
+            ),
+            Cell::Ambiguous => refuse!(
+                "{place}: the mark in {shown} could be a decimal or a thousands mark; set --decimal point or --decimal comma"
+            ),
+            _ => refuse!("{place}: {shown} is not a number; correct it{remedy}"),
+        }
+    }
+
+    /// The text in a row's cells, whether or not it was wanted as text.
+    pub fn words(&self, row: usize) -> impl Iterator<Item = String> {
+        self.columns.iter().filter_map(move |column| match &column.keys {
+            Some(keys) => Some(keys.get(row).into_owned()),
+            None => column.dirt.cells.iter().find(|cell| cell.0 == row).map(|cell| cell.1.clone()),
+        })
+    }
+
+    /// Whether a row is labelled as a total or an average.
+    pub fn is_labelled_total(&self, row: usize) -> bool {
+        const WORDS: [&str; 14] = [
+            "total", "totals", "subtotal", "grand", "sum", "average", "mean", "avg", "overall", "all",
+            "summe", "gesamt", "totaal", "somme",
+        ];
+        self.words(row).any(|text| {
+            let lower = text.to_lowercase();
+            let mut words = lower.split([' ', ':']).filter(|word| !word.is_empty());
+            [words.next(), words.next_back()].into_iter().flatten().any(|word| WORDS.contains(&word))
+        })
+    }
+
+    /// Leaves out a row, and says why.
+    pub fn remark(&mut self, row: usize, what: &str) {
+        let remark = format!("{} is {what}, and was left out", inert(&self.place(row)));
+        self.remarks.push(remark);
+    }
+
+    /// Keeps the rows that pass.
+    pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
+        let kept: Vec<_> = (0..self.rows as u32).filter(|&row| keep(row as usize)).collect();
+        if kept.len() == self.rows {
+            return;
+        }
+        for (to, &from) in kept.iter().enumerate().filter(|(to, from)| *to != **from as usize) {
+            self.numbers.copy_within(
+                from as usize * self.stride..(from as usize + 1) * self.stride,
+                to * self.stride,
+            );
+        }
+        self.numbers.truncate(kept.len() * self.stride);
+        for Column { keys, dirt, .. } in &mut self.columns {
+            keys.iter_mut().for_each(|keys| keys.retain(&kept));
+            let (before, unlisted) = (dirt.cells.len(), dirt.count > dirt.cells.len());
+            let moved = |(row, text): &(usize, String)| {
+                Some((kept.binary_search(&(*row as u32)).ok()?, text.clone()))
+            };
+            let cells: Vec<_> = dirt.cells.iter().filter_map(moved).collect();
+            // If dirty cells may remain, one must remain to be named.
+            dirt.cells = if cells.is_empty() && unlisted && !kept.is_empty() {
+                vec![(0, dirt.cells[0].1.clone())]
+            } else {
+                cells
+            };
+            dirt.count -= before - dirt.cells.len();
+        }
+        let rows = self.original.as_ref().map_or(self.rows, |original| original.0);
+        self.rows = kept.len();
+        self.original =
+            Some((rows, kept.into_iter().map(|row| self.original_row(row as usize) as u32).collect()));
+    }
+
+    pub(super) fn append_keys(&mut self, column: usize, more: Keys) -> Result<()> {
+        if !self.columns[column].keys.get_or_insert_with(|| Keys::Text(Text::default())).append(more) {
+            refuse!(
+                "{}: column {} holds over 4 GB of text, which is the limit",
+                self.name(),
+                quoted(&self.columns[column].name)
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! Finds the header among titles, and the names of the columns.
+
+use super::dialect::Record;
+use super::number::{self, Cell};
+
+/// What to expect at the top of a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// The first full record names the columns.
+    Named,
+    /// It may be data; the job decides, with [`Source::first_row_is_data`](super::Source::first_row_is_data).
+    Matrix,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Heading {
+    pub names: Vec<String>,
+    /// The upper level of a two-level header; else empty.
+    pub groups: Vec<String>,
+    /// The first rows under the header.
+    pub sample: Vec<Vec<String>>,
+    /// Where the header and the data begin, in bytes and lines from 0.
+    pub(super) start: (usize, usize),
+    pub(super) data: (usize, usize),
+    /// Whether the header leaves out the name of a first column of row names.
+    pub(crate) short: bool,
+}
+
+fn is_number(cell: &str) -> bool {
+    matches!(number::read(cell, None), Cell::Number(_) | Cell::Ambiguous)
+}
+
+/// Cells up to the last one that is filled.
+fn extent(record: &Record) -> usize {
+    record.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+}
+
+impl Heading {
+    pub(super) fn find(records: &[Record], layout: Layout) -> Option<Self> {
+        let mut counts: Vec<_> = records.iter().map(Record::filled).collect();
+        counts.sort_unstable();
+        // One overfull row must not make the header look like a title.
+        let usual =
+            *counts.get(counts.len().saturating_sub(2)).filter(|_| counts.len() > 3).or(counts.last())?;
+        let wordy = |record: &Record| !record.cells.iter().any(|cell| is_number(cell));
+        let full = |record: &Record| {
+            let unnamed_index = record.cells.len() == 2 && record.cells[0].is_empty();
+            let bare_numbers = layout == Layout::Matrix
+                && record.cells.iter().all(|cell| cell.is_empty() || is_number(cell));
+            record.filled() * 2 > usual || unnamed_index || bare_numbers
+        };
+        let mut at = records.iter().position(full)?;
+        if let Some(heading) = Self::two_levels(&records[at..], wordy) {
+            return Some(heading);
+        }
+        while records.get(at + 1).is_some_and(|next| wordy(next) && next.filled() > records[at].filled())
+            && at + 2 < records.len()
+        {
+            at += 1;
+        }
+        let (header, rows) = (&records[at], &records[at + 1..]);
+        let mut names = header.cells.clone();
+        let named_rows = |(index, row): (usize, &Record)| {
+            row.cells.len() == names.len() + 1
+                && (row.first_is_quoted
+                    || !is_number(&row.cells[0])
+                    || row.cells[0] == (index + 1).to_string())
+        };
+        let short = rows.iter().any(|row| extent(row) > names.len())
+            && rows.iter().enumerate().all(named_rows)
+            && wordy(header);
+        if short {
+            names.insert(0, String::new());
+        }
+        // A separator at the end of each line adds no column.
+        let used = rows.iter().map(extent).max().unwrap_or(0).max(extent(header) + usize::from(short));
+        names.truncate(used);
+        Some(Self { names, short, ..Self::after(header, header, rows) })
+    }
+
+    fn after(first: &Record, last: &Record, rows: &[Record]) -> Self {
+        let sample = rows.iter().map(|row| row.cells.clone()).collect();
+        Self { sample, start: first.start, data: (last.end, last.start.1 + 1), ..Self::default() }
+    }
+
+    /// pandas writes a pivot with two levels of column names, and the index's names on a third line.
+    fn two_levels(records: &[Record], wordy: impl Fn(&Record) -> bool) -> Option<Self> {
+        let [upper, lower, index, rows @ ..] = records else { return None };
+        let (keys, width) = (extent(index), upper.cells.len());
+        let fits = wordy(upper)
+            && wordy(index)
+            && keys < width
+            && [lower, index].iter().all(|record| record.cells.len() == width)
+            && upper.cells.iter().enumerate().all(|(column, cell)| cell.is_empty() == (column < keys));
+        let names = || index.cells[..keys].iter().chain(&lower.cells[keys..]).cloned().collect();
+        fits.then(|| Self { names: names(), groups: upper.cells.clone(), ..Self::after(upper, index, rows) })
+    }
+
+    /// Whether most of a column's first cells are text.
+    pub fn looks_like_text(&self, column: usize) -> bool {
+        let cells = self
+            .sample
+            .iter()
+            .filter_map(|row| row.get(column))
+            .filter(|cell| !number::is_missing(cell))
+            .take(9);
+        cells
+            .map(|cell| if fast_float2::parse::<f64, _>(cell).is_ok() || is_number(cell) { -1 } else { 1 })
+            .sum::<i32>()
+            > 0
+    }
+}

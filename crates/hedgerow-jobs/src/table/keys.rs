@@ -1,0 +1,291 @@
+//! Columns that identify rows. They are kept as they came, to be written back.
+
+use super::number::is_missing;
+use arrow_array::{ArrayRef, Int64Array};
+use arrow_schema::{DataType, TimeUnit};
+use foldhash::HashMap;
+use std::borrow::Cow;
+use std::hash::Hash;
+use std::sync::Arc;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Keys {
+    Text(Text),
+    Whole(Whole),
+}
+
+/// Rows point at entries, so that repeated text is stored and parsed once. Entries need not be distinct.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Text {
+    text: String,
+    ends: Vec<u32>,
+    pub codes: Vec<u32>,
+    /// Whether a typed output should hold numbers, if every entry is one.
+    pub numeric: bool,
+}
+
+/// Integers, dates or timestamps from a typed source.
+#[derive(Clone, Debug)]
+pub(crate) struct Whole {
+    pub values: Vec<i64>,
+    pub kind: DataType,
+}
+
+impl Text {
+    pub fn entry(&self, code: usize) -> &str {
+        let start = code.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start as usize..self.ends[code] as usize]
+    }
+
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        (0..self.ends.len()).map(|code| self.entry(code))
+    }
+
+    pub fn add_entry(&mut self, text: &str) -> u32 {
+        self.text.push_str(text);
+        self.ends.push(self.text.len() as u32);
+        self.ends.len() as u32 - 1
+    }
+
+    pub fn from_cells(cells: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut text = Self::default();
+        for cell in cells {
+            let code = text.add_entry(cell.as_ref());
+            text.codes.push(code);
+        }
+        text
+    }
+}
+
+/// Builds a [`Text`] from raw cells, looking each spelling up only once.
+#[derive(Default)]
+pub(super) struct Interner<'a> {
+    pub text: Text,
+    seen: HashMap<&'a [u8], u32>,
+    previous: Option<(&'a [u8], u32)>,
+}
+
+impl<'a> Interner<'a> {
+    /// Hashing is given up on a column whose first entries, this many, are all different.
+    const TRIAL: usize = 2048;
+
+    #[inline]
+    pub fn push<E>(
+        &mut self,
+        raw: &'a [u8],
+        decode: impl FnOnce(&'a [u8]) -> Result<Cow<'a, str>, E>,
+    ) -> Result<(), E> {
+        let repeats = self.text.ends.len() < Self::TRIAL || self.text.ends.len() < self.text.codes.len();
+        let known = self.previous.filter(|previous| previous.0 == raw).map(|previous| previous.1);
+        let code = match known.or_else(|| if repeats { self.seen.get(raw).copied() } else { None }) {
+            Some(code) => code,
+            None => {
+                let code = self.text.add_entry(&decode(raw)?);
+                if repeats {
+                    self.seen.insert(raw, code);
+                }
+                code
+            }
+        };
+        self.previous = Some((raw, code));
+        self.text.codes.push(code);
+        Ok(())
+    }
+}
+
+impl Whole {
+    pub const MISSING: i64 = i64::MIN;
+
+    /// Microseconds in one step, as a fraction; `None` for plain integers.
+    pub fn microseconds(&self) -> Option<(i64, i64)> {
+        Some(match self.kind {
+            DataType::Date32 => (86_400_000_000, 1),
+            DataType::Timestamp(TimeUnit::Second, _) => (1_000_000, 1),
+            DataType::Date64 | DataType::Timestamp(TimeUnit::Millisecond, _) => (1000, 1),
+            DataType::Timestamp(TimeUnit::Microsecond, _) => (1, 1),
+            DataType::Timestamp(TimeUnit::Nanosecond, _) => (1, 1000),
+            _ => return None,
+        })
+    }
+
+    pub fn is_zoned(&self) -> bool {
+        matches!(self.kind, DataType::Timestamp(_, Some(_)))
+    }
+
+    fn spell(&self, value: i64) -> String {
+        match self.microseconds() {
+            _ if value == Self::MISSING => String::new(),
+            None => itoa::Buffer::new().format(value).into(),
+            Some((times, over)) => {
+                spell_instant(value.saturating_mul(times).div_euclid(over), self.is_zoned())
+            }
+        }
+    }
+
+    pub fn to_array(&self, rows: impl Iterator<Item = usize>) -> Result<ArrayRef, arrow_schema::ArrowError> {
+        let values: Int64Array =
+            rows.map(|row| Some(self.values[row]).filter(|&value| value != Self::MISSING)).collect();
+        arrow_cast::cast(&(Arc::new(values) as ArrayRef), &self.kind)
+    }
+}
+
+/// Microseconds since 1970 in ISO form, without the time of day at a plain midnight.
+pub(crate) fn spell_instant(microseconds: i64, zoned: bool) -> String {
+    let Ok(instant) = jiff::Timestamp::from_microsecond(microseconds) else {
+        return microseconds.to_string();
+    };
+    let civil = jiff::tz::Offset::UTC.to_datetime(instant);
+    match zoned {
+        true => instant.to_string(),
+        false if civil.time() == jiff::civil::Time::midnight() => civil.date().to_string(),
+        false => civil.to_string(),
+    }
+}
+
+impl Keys {
+    /// The same text in every row.
+    pub fn constant(value: &str, rows: usize) -> Self {
+        Self::Text(Text { codes: vec![0; rows], ..Text::from_cells([value]) })
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Text(text) => text.codes.len(),
+            Self::Whole(whole) => whole.values.len(),
+        }
+    }
+
+    pub fn get(&self, row: usize) -> Cow<'_, str> {
+        match self {
+            Self::Text(text) => text.entry(text.codes[row] as usize).into(),
+            Self::Whole(whole) => whole.spell(whole.values[row]).into(),
+        }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        match self {
+            Self::Text(text) => text.entries().all(is_missing),
+            Self::Whole(whole) => whole.values.iter().all(|&value| value == Whole::MISSING),
+        }
+    }
+
+    /// Applies `read` once to each entry, and gives the result for each row.
+    pub fn map<T: Copy>(&self, mut read: impl FnMut(&str) -> T) -> Vec<T> {
+        let text = self.as_text();
+        let entries: Vec<_> = text.entries().map(&mut read).collect();
+        text.codes.iter().map(|&code| entries[code as usize]).collect()
+    }
+
+    pub fn as_text(&self) -> Cow<'_, Text> {
+        match self {
+            Self::Text(text) => Cow::Borrowed(text),
+            Self::Whole(whole) => {
+                let Groups { of_row, first_rows } = self.groups();
+                let entries = first_rows.iter().map(|&row| whole.spell(whole.values[row as usize]));
+                Cow::Owned(Text { codes: of_row, ..Text::from_cells(entries) })
+            }
+        }
+    }
+
+    /// Returns false if the text would outgrow its 32-bit offsets.
+    #[must_use]
+    pub fn append(&mut self, other: Self) -> bool {
+        match (&mut *self, other) {
+            (_, other) if other.len() == 0 => {}
+            (own, other) if own.len() == 0 => *own = other,
+            (Self::Whole(own), Self::Whole(other)) if own.kind == other.kind => {
+                own.values.extend(other.values)
+            }
+            (Self::Whole(own), other) if other.is_blank() => {
+                own.values.resize(own.values.len() + other.len(), Whole::MISSING);
+            }
+            (Self::Text(own), other) => {
+                let other = other.as_text();
+                let (bytes, entries) = (own.text.len() as u32, own.ends.len() as u32);
+                if u32::try_from(own.text.len() + other.text.len()).is_err() {
+                    return false;
+                }
+                own.text.push_str(&other.text);
+                own.ends.extend(other.ends.iter().map(|end| end + bytes));
+                own.codes.extend(other.codes.iter().map(|code| code + entries));
+            }
+            (Self::Whole(_), other) => {
+                *self = Self::Text(self.as_text().into_owned());
+                return self.append(other);
+            }
+        }
+        true
+    }
+
+    pub fn retain(&mut self, kept: &[u32]) {
+        match self {
+            Self::Whole(whole) => whole.values = kept.iter().map(|&row| whole.values[row as usize]).collect(),
+            Self::Text(text) => {
+                // An entry that no row uses must go too: entries are parsed without looking at rows.
+                let used = Groups::of(kept.iter().map(|&row| text.codes[row as usize]));
+                let entries = used
+                    .first_rows
+                    .iter()
+                    .map(|&at| text.entry(text.codes[kept[at as usize] as usize] as usize));
+                *text = Text { codes: used.of_row, numeric: text.numeric, ..Text::from_cells(entries) };
+            }
+        }
+    }
+
+    pub fn groups(&self) -> Groups {
+        match self {
+            Self::Whole(whole) => Groups::of(whole.values.iter().copied()),
+            Self::Text(text) => {
+                let entries = Groups::of(text.entries());
+                let mut numbers = vec![u32::MAX; entries.first_rows.len()];
+                let mut first_rows = Vec::new();
+                let number = |(row, &code): (usize, &u32)| {
+                    let number = &mut numbers[entries.of_row[code as usize] as usize];
+                    if *number == u32::MAX {
+                        *number = first_rows.len() as u32;
+                        first_rows.push(row as u32);
+                    }
+                    *number
+                };
+                Groups { of_row: text.codes.iter().enumerate().map(number).collect(), first_rows }
+            }
+        }
+    }
+}
+
+/// Rows grouped by a key. Groups are numbered in order of first appearance.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Groups {
+    pub of_row: Vec<u32>,
+    pub first_rows: Vec<u32>,
+}
+
+impl Groups {
+    pub fn of<K: Hash + Eq + Copy>(keys: impl Iterator<Item = K>) -> Self {
+        let (mut numbers, mut distinct) = (HashMap::default(), Vec::new());
+        let (mut first_rows, mut previous) = (Vec::new(), 0u32);
+        let number = |(row, key): (usize, K)| {
+            // Tables mostly repeat a key or walk through keys in a fixed order, and neither needs a hash.
+            let near =
+                [previous, previous + 1].into_iter().find(|&near| distinct.get(near as usize) == Some(&key));
+            previous = near.unwrap_or_else(|| {
+                *numbers.entry(key).or_insert_with(|| {
+                    distinct.push(key);
+                    first_rows.push(row as u32);
+                    first_rows.len() as u32 - 1
+                })
+            });
+            previous
+        };
+        Self { of_row: keys.enumerate().map(number).collect(), first_rows }
+    }
+
+    /// Groups by both keys.
+    pub fn and(self, other: Self) -> Self {
+        match (self.first_rows.len(), other.first_rows.len()) {
+            (_, 1) => self,
+            (1, _) => other,
+            _ => Self::of(self.of_row.into_iter().zip(other.of_row)),
+        }
+    }
+}

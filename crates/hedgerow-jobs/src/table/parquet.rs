@@ -1,0 +1,102 @@
+//! Reads Parquet files, a row group at a time, with its columns shared among threads.
+
+use super::arrow;
+use super::frame::{Table, Want};
+use super::limits::{TOO_PACKED, check_shape, may_unpack};
+use crate::error::refuse;
+use crate::{Error, Result};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use bytes::Bytes;
+use hedgerow::Monitor;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
+use rayon::prelude::*;
+use std::sync::Arc;
+
+pub(super) struct ParquetFile {
+    bytes: Bytes,
+    metadata: ArrowReaderMetadata,
+    rows: usize,
+}
+
+fn damaged(name: &str, error: impl std::fmt::Display) -> Error {
+    Error::Input(format!("{name}: the Parquet file cannot be read ({error}); write it again"))
+}
+
+impl ParquetFile {
+    pub fn open(name: &str, bytes: Vec<u8>) -> Result<Self> {
+        let bytes = Bytes::from(bytes);
+        let plain = ArrowReaderMetadata::load(&bytes, ArrowReaderOptions::new())
+            .map_err(|error| damaged(name, error))?;
+        let groups = plain.metadata().row_groups().iter();
+        let total = |(rows, bytes): (u64, u64), group: &parquet::file::metadata::RowGroupMetaData| {
+            let unpacked = group.columns().iter().map(|column| column.uncompressed_size() as u64);
+            (rows.saturating_add(group.num_rows() as u64), unpacked.fold(bytes, u64::saturating_add))
+        };
+        let ((rows, unpacked), fields) = (groups.fold((0, 0), total), plain.schema().fields());
+        check_shape(name, rows as usize, fields.len())?;
+        // As text, a cell would take two bytes at the least.
+        if !may_unpack(bytes.len() as u64, unpacked.max(2 * rows * fields.len() as u64)) {
+            refuse!("{name}: {TOO_PACKED}");
+        }
+        // Text is stored as a dictionary, and reading it as one spares a lookup for each row.
+        let field = |field: &Arc<Field>| match field.data_type() {
+            DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => {
+                Field::new_dictionary(field.name(), DataType::Int32, DataType::Utf8, field.is_nullable())
+            }
+            _ => Field::clone(field),
+        };
+        let options = ArrowReaderOptions::new()
+            .with_schema(Arc::new(Schema::new(fields.iter().map(field).collect::<Vec<_>>())));
+        let metadata = ArrowReaderMetadata::try_new(plain.metadata().clone(), options).unwrap_or(plain);
+        Ok(Self { bytes, metadata, rows: rows as usize })
+    }
+
+    pub fn schema(&self) -> &SchemaRef {
+        self.metadata.schema()
+    }
+
+    pub fn read(&self, table: &mut Table, wants: &[Want], monitor: &Monitor) -> Result<()> {
+        let name = table.name();
+        let wanted: Vec<_> = (0..wants.len()).filter(|&column| wants[column] != Want::Skip).collect();
+        let threaded = self.rows * wanted.len() > 100_000;
+        table.numbers = vec![0.0; self.rows * table.stride];
+        for (index, group) in
+            self.metadata.metadata().row_groups().iter().enumerate().filter(|(_, group)| group.num_rows() > 0)
+        {
+            let rows = group.num_rows() as usize;
+            let decode = |columns: &[usize]| {
+                let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
+                    self.bytes.clone(),
+                    self.metadata.clone(),
+                );
+                let mask = ProjectionMask::roots(builder.parquet_schema(), columns.iter().copied());
+                let reader =
+                    builder.with_row_groups(vec![index]).with_projection(mask).with_batch_size(rows).build();
+                let batch = reader
+                    .map_err(|error| damaged(&name, error))?
+                    .next()
+                    .transpose()
+                    .map_err(|error| damaged(&name, error))?;
+                let batch = batch
+                    .filter(|batch| batch.num_rows() == rows)
+                    .ok_or_else(|| damaged(&name, "rows are missing"))?;
+                Ok(batch.columns().to_vec())
+            };
+            let arrays = match threaded {
+                true => wanted
+                    .par_chunks(wanted.len().div_ceil(16))
+                    .map(decode)
+                    .collect::<Result<Vec<_>>>()?
+                    .concat(),
+                false => decode(&wanted)?,
+            };
+            arrow::append(table, wants, &arrays, rows, 1)?;
+            monitor.advance(group.compressed_size() as u64);
+            monitor.check()?;
+        }
+        Ok(())
+    }
+}

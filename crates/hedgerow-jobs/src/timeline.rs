@@ -1,0 +1,109 @@
+//! Which rows of a table are rounds, and in what order. Totals and footnotes are not.
+
+use crate::Result;
+use crate::error::refuse;
+use crate::names::is_unnamed;
+use crate::table::{Keys, Table, is_missing};
+use crate::text::quoted;
+use crate::time::{self, Dates};
+
+/// Whether a column with no role holds dates, going by its first row.
+fn holds_dates(table: &Table, column: usize) -> bool {
+    match &table.columns[column].keys {
+        Some(Keys::Whole(whole)) => whole.microseconds().is_some(),
+        Some(keys) if table.rows > 0 => keys.get(0).parse::<f64>().is_err() && time::is_date(&keys.get(0)),
+        _ => false,
+    }
+}
+
+/// A row index that holds dates, as pandas writes it.
+pub(crate) fn dated_index(table: &Table) -> Option<usize> {
+    (0..table.columns.len())
+        .find(|&column| is_unnamed(&table.columns[column].name) && holds_dates(table, column))
+}
+
+/// Without a time column the file's order counts, which would leak if the dates in `column` run against it.
+/// `series` has each row's series, if there are several.
+pub(crate) fn check_file_order(table: &Table, column: usize, series: &[u32], dates: Dates) -> Result<()> {
+    let Some(times) = holds_dates(table, column).then(|| time::read(table, &[column], dates).ok()).flatten()
+    else {
+        return Ok(());
+    };
+    let mut latest = vec![time::MISSING; series.iter().max().map_or(1, |&most| most as usize + 1)];
+    for (row, &time) in times[0].values.iter().enumerate().filter(|(_, time)| **time != time::MISSING) {
+        if time < std::mem::replace(&mut latest[series.get(row).map_or(0, |&series| series as usize)], time) {
+            let name = quoted(&table.columns[column].name);
+            refuse!(
+                "{}: the dates are not in order, and no column is named time, ds or date; set --time {name} to order \
+                 the rows by them, or --ignore {name} to keep the file's order",
+                table.cell(row, column)
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Whether the last row holds the sums of those above it.
+fn ends_in_sums(table: &Table) -> bool {
+    let Some(last) = table.rows.checked_sub(1).filter(|&above| above >= 3) else { return false };
+    let filled: Vec<_> = (0..table.stride).filter(|&slot| !table.row(last)[slot].is_nan()).collect();
+    let is_sum = |&slot: &usize| {
+        let (values, total) = (
+            (0..last).map(|row| table.row(row)[slot]).filter(|value| !value.is_nan()),
+            table.row(last)[slot],
+        );
+        // With fewer than three terms, a match may be chance.
+        values.clone().filter(|&value| value != 0.0).nth(2).is_some()
+            && total != 0.0
+            && (values.sum::<f64>() / total - 1.0).abs() < 1e-5
+    };
+    filled.len() >= 2 && filled.iter().all(is_sum)
+}
+
+/// Drops totals and footnotes.
+pub(crate) fn drop_non_rounds(table: &mut Table, time: Option<usize>) {
+    let last = table.rows.saturating_sub(1);
+    let suspects: Vec<usize> = match time.map(|column| table.keys(column)) {
+        None => (table.rows.saturating_sub(3)..table.rows).filter(|&row| row > 0).collect(),
+        Some(Keys::Whole(whole)) => {
+            (0..table.rows).filter(|&row| whole.values[row] == time::MISSING).collect()
+        }
+        Some(keys @ Keys::Text(text)) => {
+            let numeric =
+                |entry: &str| matches!(entry.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9']);
+            let odd = |entry: &str| !numeric(entry) && (is_missing(entry) || !time::is_time(entry));
+            if !text.entries().any(odd) {
+                return;
+            }
+            keys.map(odd).into_iter().enumerate().filter_map(|(row, odd)| odd.then_some(row)).collect()
+        }
+    };
+    let mut dropped = Vec::new();
+    for row in suspects {
+        let labelled = table.is_labelled_total(row) && (time.is_some() || !table.is_labelled_total(0));
+        let what = if labelled || row == last && ends_in_sums(table) {
+            "a row of totals"
+        } else if time.is_some() && table.row(row).iter().all(|value| value.is_nan()) {
+            "a row with no time and no numbers"
+        } else {
+            continue;
+        };
+        if dropped.len() < 10 {
+            table.remark(row, what);
+        }
+        dropped.push(row);
+    }
+    if !dropped.is_empty() {
+        table.retain(|row| dropped.binary_search(&row).is_err());
+    }
+}
+
+/// Refuses a row that has no time.
+pub(crate) fn check_complete(table: &Table, column: usize, times: &[i64]) -> Result<()> {
+    match times.iter().position(|&time| time == time::MISSING) {
+        Some(row) => {
+            refuse!("{}: the row has no time; fill it in, or delete the row", table.cell(row, column))
+        }
+        None => Ok(()),
+    }
+}
