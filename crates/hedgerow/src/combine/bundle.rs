@@ -158,8 +158,7 @@ impl Bundle<'_> {
                 let round = match source {
                     Source::Fresh(round) => &ring[ring_at(round)],
                     Source::Carried(index) => {
-                        spare_round.fill([0.0; LANES]);
-                        spare_round[..blocks].fill([f64::NAN; LANES]);
+                        spare_round.fill([f64::NAN; LANES]);
                         for (series, lane) in lanes.iter().enumerate() {
                             let waiting = &lane.plan.carried[index];
                             engine.round_shape.load(

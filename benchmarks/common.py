@@ -1,0 +1,51 @@
+"""What the benchmarks share: where things are, timing, and tables."""
+
+import json
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+BINARY = ROOT / "target" / "release" / "hedgerow"
+SCRATCH = ROOT / "target" / "benchmarks"
+SCRATCH.mkdir(parents=True, exist_ok=True)
+
+
+def command(*arguments: object) -> Any:
+    """The JSON that hedgerow prints; stopping at a time limit counts as an answer."""
+    done = subprocess.run([str(BINARY), *map(str, arguments), "--json"], capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 3):
+        raise RuntimeError(done.stderr)
+    return json.loads(done.stdout)
+
+
+def best_time(work: Callable[[], object], budget: float = 1.5, least: int = 3) -> float:
+    """The shortest of the runs that fit in `budget` seconds."""
+    times: list[float] = []
+    while len(times) < least or sum(times) < budget and len(times) < 1000:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def seconds(time: float) -> str:
+    unit, size = next(pair for pair in [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)] if time >= pair[1] or pair[0] == "ns")
+    return f"{float(f'{time / size:.3g}'):g} {unit}"
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n## {title}\n")
+    row(*columns)
+    print("|" + "---|" * len(columns))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def versus(case: str, ours: float, peer: float, more: Sequence[object] = ()) -> None:
+    row(case, seconds(ours), seconds(peer), f"{peer / ours:.3g}×", *more)

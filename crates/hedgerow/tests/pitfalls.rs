@@ -1,0 +1,156 @@
+//! Small inputs on which combiners tend to go wrong.
+
+mod common;
+
+use common::*;
+use hedgerow::combine::{ABSENT, Screened};
+use hedgerow::{Loss, Rule, Settings};
+use rand::prelude::*;
+
+const GAP: f64 = f64::NAN;
+
+#[test]
+fn a_gap_is_neither_zero_nor_contagious() {
+    let data = Data::of_rows([[10.0, 10.0, 10.0], [10.0, 10.0, GAP], [10.0, 10.0, 10.0]]);
+    for rule in Rule::ALL {
+        assert_eq!(data.replay(rule).combined, [10.0; 3], "{rule}");
+    }
+}
+
+#[test]
+fn weights_do_not_underflow() {
+    let settings = Settings { learning_rate: Some(0.5), gradient: false, ..Rule::Hedge.into() };
+    assert_eq!(Data::of_rows([[150.0, 100.0, 110.0]; 2]).replay(settings).combined, [105.0, 110.0]);
+}
+
+#[test]
+fn trivial_panels_give_the_one_forecast_there_is() {
+    let wave = |round: i32| (f64::from(round).sin() * 3.0 + 0.1, f64::from(round).cos());
+    for rule in Rule::ALL {
+        let forecasts: Vec<_> = (0..30).map(|round| wave(round).0).collect();
+        assert_eq!(Data::of_rows((0..30).map(wave).map(|(x, y)| [y, x])).replay(rule).combined, forecasts, "{rule}");
+        assert_eq!(Data::of_rows((0..30).map(wave).map(|(x, y)| [y, x, x, x])).replay(rule).combined, forecasts, "{rule}");
+        assert_eq!(Data::of_rows([[0.1; 4]; 30]).replay(rule).combined, [0.1; 30], "{rule}");
+        assert_eq!(Data::of_rows([[GAP, 1.0, 1.0]]).replay(rule).combined, [1.0], "{rule}");
+    }
+    let perfect = Data::of_rows((0..30).map(wave).map(|(x, y)| [y, y, x, x + 1.0]));
+    for (combined, outcome) in perfect.replay(Rule::Auto).combined.iter().zip(&perfect.outcomes).skip(3) {
+        assert!((combined - outcome).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn the_default_shifts_with_the_data() {
+    let data = Data::random(5, Shape { series: 1, rounds: 200, ..SMALL });
+    let data = data.mapped(|value| value / data.outcomes.iter().copied().fold(0.0, f64::max) * 30.0);
+    let shifted = data.mapped(|value| value + 1e9).replay(Rule::Auto).combined;
+    for (plain, shifted) in data.replay(Rule::Auto).combined.iter().zip(shifted).filter(|(plain, _)| !plain.is_nan()) {
+        assert!((shifted - 1e9 - plain).abs() < 1e-3, "{plain} {shifted}");
+    }
+}
+
+#[test]
+fn a_newcomer_does_not_outweigh_a_proven_expert() {
+    let data = Data::of_rows([[10.0, 10.0, GAP]; 20].into_iter().chain([[10.0, 10.0, 99.0]]));
+    for rule in Rule::ALL {
+        assert!(data.replay(rule).combined[20] <= 54.5 + 1e-9, "{rule}");
+    }
+}
+
+#[test]
+fn mlpol_averages_experts_that_all_have_no_weight() {
+    let data = Data::of_rows([[0.0, 0.0, 5.0, 7.0], [0.0, GAP, 5.0, 7.0]]);
+    assert_eq!(data.replay(Rule::Mlpol).combined[1], 6.0);
+}
+
+#[test]
+fn rounding_among_agreeing_experts_earns_no_weight() {
+    let data = Data::of_rows([[10.4, 10.1, 10.1, 10.1, GAP]; 50].into_iter().chain([[10.4, 10.1, 10.1, 10.1, 99.0]]));
+    for rule in Rule::ALL {
+        let last = |unit: f64| data.mapped(|value| value * unit).replay(rule).combined[50] / unit;
+        assert!([0.3, 7.0, 1e-7, 1e11].iter().all(|&unit| (last(unit) / last(1.0) - 1.0).abs() < 1e-9), "{rule}");
+    }
+}
+
+#[test]
+fn rounds_with_no_forecast_or_no_outcome_teach_nothing() {
+    for rule in Rule::ALL {
+        let plain = Data::of_rows([[10.0, 9.0, 14.0], [10.0, 9.0, 14.0]]).replay(rule).combined;
+        let gaps = Data::of_rows([[10.0, 9.0, 14.0], [50.0, GAP, GAP], [GAP, 9.0, 14.0], [10.0, 9.0, 14.0]]).replay(rule).combined;
+        assert_eq!(bits(&gaps), bits(&[plain[0], GAP, plain[1], plain[1]]), "{rule}");
+    }
+}
+
+#[test]
+fn a_prior_sets_the_first_forecast() {
+    for rule in Rule::ALL {
+        let settings = Settings { prior: [("a".into(), 0.75), ("b".into(), 0.25)].into(), ..rule.into() };
+        assert!(settings.validate().is_err() || Data::of_rows([[GAP, 10.0, 14.0]]).replay(settings).combined == [11.0], "{rule}");
+    }
+}
+
+#[test]
+fn percentage_loss_takes_the_size_of_a_negative_outcome() {
+    let settings = Settings { loss: Loss::Percentage, ..Rule::Mlpol.into() };
+    assert!(Data::of_rows([[-10.0, -10.5, -20.0]; 9]).replay(settings).combined[8] > -11.0);
+}
+
+#[test]
+fn the_default_ignores_a_column_that_is_always_empty() {
+    let data = Data::random(2, Shape { experts: 8, ..SMALL });
+    let mut wider = data.clone();
+    wider.experts.insert(0, "absent".into());
+    wider.columns.insert(0, ABSENT);
+    assert_eq!(bits(&wider.replay(Rule::Auto).combined), bits(&data.replay(Rule::Auto).combined));
+}
+
+fn error_from(first: usize, combined: &[f64], outcomes: &[f64]) -> f64 {
+    combined.iter().zip(outcomes).skip(first).map(|(combined, outcome)| (combined - outcome).powi(2)).sum::<f64>().sqrt()
+}
+
+#[test]
+fn one_typo_does_no_lasting_harm() {
+    for seed in 0..10 {
+        let data = Data::random(seed, Shape { series: 1, rounds: 400, gaps: 0.0, ..SMALL });
+        let clean = data.replay(Rule::Auto).combined;
+        for (round, in_outcome) in [0, 1, 2, 4, 5, 6, 9, 100].into_iter().flat_map(|round| [(round, false), (round, true)]) {
+            let mut typed = data.clone();
+            *if in_outcome { &mut typed.outcomes[round] } else { &mut typed.values[round * 5 + 2] } *= 1000.0;
+            let replay = typed.replay(Rule::Auto);
+            let from = (round + 1).max(50);
+            let harm = error_from(from, &replay.combined, &data.outcomes) / error_from(from, &clean, &data.outcomes);
+            assert!(harm < 1.03, "seed {seed}, round {round}, outcome {in_outcome}: {harm}");
+            // Until two outcomes have differed there is no scale to judge a forecast by.
+assert!(in_outcome || round < 2 || (replay.combined[round] / clean[round] - 1.0).abs() < 0.1, "seed {seed}, round {round}");
+            let what = if in_outcome { Screened::Outcome } else { Screened::Forecast(2) };
+            assert!(round < 9 || replay.notes.iter().map(|note| (note.round, note.screened)).eq([(Some(round), what)]));
+        }
+    }
+}
+
+#[test]
+fn a_true_level_shift_is_followed() {
+    let mut random = seeded(1);
+    let level = |round: i32| if round < 100 { 10.0 } else { 10_000.0 };
+    let mut row = |round| [level(round), level(round), level(round - 1), level(round - 5)].map(|value| value + random.random_range(-1.0..1.0));
+    let data = Data::of_rows((0..140).map(&mut row));
+    for (combined, outcome) in data.replay(Rule::Auto).combined.iter().zip(&data.outcomes).skip(110) {
+        assert!((combined - outcome).abs() < 10.0, "{combined}");
+    }
+}
+
+#[test]
+fn intermittent_demand_keeps_its_sales_and_stays_positive() {
+    for seed in 0..30 {
+        let (mut random, mut average, mut last) = (seeded(seed), 0.0, 0.0);
+        let mut row = |_| {
+            let sale = if random.random_bool(0.1) { f64::from(random.random_range(1..20)) } else { 0.0 };
+            let row = [sale, 0.0, average, last];
+            (average, last) = (0.9 * average + 0.1 * sale, sale);
+            row
+        };
+        let replay = Data::of_rows((0..300).map(&mut row)).replay(Rule::Auto);
+        assert_eq!(replay.notes, []);
+        assert!(replay.combined.iter().all(|&combined| combined >= 0.0));
+    }
+}
