@@ -31,7 +31,8 @@ def main() -> None:
         print(f"\nPinball loss on flusight_quantiles: {alone['combined']:.1f}; MLpol {mlpol['combined']:.1f}; median {mlpol['median']:.1f}")
     else:
         print("Accuracy on published forecasts: skipped, since ../shared/data is not there")
-    table("Accuracy on backtests of standard models", ((name, [path]) for name, path in backtests.files()))
+    table("Accuracy on backtests of standard models", ((name, [path]) for name, path in backtests.files(held_out=False)))
+    table("Accuracy on held-out backtests", ((name, [path]) for name, path in backtests.files(held_out=True)))
 
 
 if __name__ == "__main__":

@@ -46,11 +46,22 @@ SETS: dict[str, tuple[Any, int, int, int]] = {
     "US macro": (lambda: classic("macrodata"), 4, 140, 2),
     "intermittent (simulated)": (intermittent, 7, 160, 1),
 }
+# No choice in the default rule was made with these in view. They have other series, and other models.
+HELD_OUT: dict[str, tuple[Any, int, int, int]] = {
+    "M1 quarterly": (lambda: competition("M1", "quarterly", 30, 60), 4, 32, 2),
+    "M1 yearly": (lambda: competition("M1", "yearly", 30, 40), 1, 22, 1),
+    "M3 yearly": (lambda: competition("M3", "yearly", 40, 44), 1, 26, 2),
+    "M3 monthly, six ahead": (lambda: competition("M3", "monthly", 12, 140), 12, 70, 6),
+    "tourism yearly": (lambda: competition("Tourism", "yearly", 30, 40), 1, 22, 1),
+    "Nile": (lambda: classic("nile"), 1, 75, 1),
+    "Danish money": (lambda: classic("danish_data"), 4, 35, 1),
+    "German inflation and interest": (lambda: classic("interest_inflation"), 4, 80, 1),
+}
 
 
-def files() -> Iterator[tuple[str, Path]]:
-    for index, (name, (load, season, windows, horizon)) in enumerate(SETS.items()):
-        path = SCRATCH / f"backtest_{index}.csv"
+def files(held_out: bool) -> Iterator[tuple[str, Path]]:
+    for index, (name, (load, season, windows, horizon)) in enumerate((HELD_OUT if held_out else SETS).items()):
+        path = SCRATCH / f"{'held_out' if held_out else 'backtest'}_{index}.csv"
         if not path.exists():
             from statsforecast import StatsForecast, models
 
@@ -68,5 +79,8 @@ def files() -> Iterator[tuple[str, Path]]:
                 models.HistoricAverage(),
                 models.CrostonClassic() if load is intermittent else models.Theta(season),
             ]
+            if held_out:
+                experts = [models.SeasonalNaive(season), models.RandomWalkWithDrift(), models.AutoETS(season, "ANA" if season > 1 else "ANN")]
+                experts += [models.Holt(), models.DynamicTheta(season)]
             StatsForecast(experts, freq=1).cross_validation(df=pd.concat(frames), h=horizon, n_windows=windows).to_csv(path, index=False)
         yield name, path

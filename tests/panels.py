@@ -18,9 +18,9 @@ def wide(seed=0, series=1, rounds=30, experts="abc", gaps=0.0):
 def windows(seed=0, series=3, rounds=20, horizon=3):
     """Overlapping windows, as statsforecast's cross_validation writes them."""
     random = np.random.default_rng(seed)
-    truth = wide(seed, series, rounds + horizon)[["series", "time", "y"]]
+    truth = wide(seed, series, rounds + horizon).drop(columns=list("abc"))
     frame = pd.concat(truth.assign(cutoff=truth.time - step) for step in range(1, horizon + 1))
-    frame = frame[frame.cutoff.between(0, rounds - 1)].sort_values(["series", "cutoff", "time"], ignore_index=True)
+    frame = frame[frame.cutoff.between(0, rounds - 1)].sort_values(["series"] * (series > 1) + ["cutoff", "time"], ignore_index=True)
     for index, name in enumerate("abc"):
         frame[name] = frame.y + (10 + 10 * index) * random.normal(0.3, size=len(frame))
     return frame.rename(columns={"series": "unique_id", "time": "ds"})

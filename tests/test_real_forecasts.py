@@ -53,9 +53,9 @@ def test_intervals_and_future_rows_from_statsforecast(cli):
 
 
 @pytest.mark.parametrize("name", ["electric_load", "uk_electricity", "regional_load"])
-@pytest.mark.parametrize("column", [1, 2])
+@pytest.mark.parametrize("column", [0, 1])
 def test_a_typo_in_real_data_does_no_lasting_harm(cli, name, column):
-    frame = read(FORECASTS / f"{name}.csv").astype(float)
+    frame = read(FORECASTS / f"{name}.csv").drop(columns="time").astype(float)
     clean = cli.combine(frame).combined
     for row in [1, len(frame) // 3]:
         typed = frame.copy()
@@ -63,4 +63,4 @@ def test_a_typo_in_real_data_does_no_lasting_harm(cli, name, column):
         combined = cli.combine(typed).combined
         later = [np.sqrt(((forecast - frame.y)[len(frame) // 3 + 1 :] ** 2).mean()) for forecast in (combined, clean)]
         assert later[0] / later[1] < 1.03
-        assert column == 1 or combined[row] < 2 * frame.y[row]
+        assert column == 0 or combined[row] < 2 * frame.y[row]

@@ -17,7 +17,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let forecast = combiner.predict(day, &forecasts)?;
         combiner.save(&path)?;
         if let Some(forecast) = forecast.filter(|_| day % 10 == 0) {
-            println!("day {day}: forecast {forecast:.1}, demand {:.1}, weights {:.2?}", demand(day), combiner.weights());
+            println!(
+                "day {day}: forecast {forecast:.1}, demand {:.1}, weights {:.2?}",
+                demand(day),
+                combiner.weights()
+            );
         }
     }
     Ok(())

@@ -39,13 +39,22 @@ fn no_outcome_after_a_cutoff_changes_a_bit() {
         let honest = data.replay(settings.clone()).combined;
         for known in [2, 7, 23] {
             let mut changed = data.clone();
-            for (outcome, _) in changed.outcomes.iter_mut().zip(&data.times).filter(|(_, time)| **time > known) {
+            for (outcome, _) in
+                changed.outcomes.iter_mut().zip(&data.times).filter(|(_, time)| **time > known)
+            {
                 *outcome = *[f64::NAN, 1e9, -3.0, *outcome * 1.1].choose(&mut random).unwrap();
             }
             let changed = changed.replay(settings.clone()).combined;
             for round in 0..honest.len() {
-                let cutoff = if let Delay::Horizon(steps) = settings.delay { data.times[round] - i64::from(steps) } else { data.cutoffs[round] };
-                assert!(cutoff > known || bits(&honest[round..=round]) == bits(&changed[round..=round]), "{settings:?}");
+                let cutoff = if let Delay::Horizon(steps) = settings.delay {
+                    data.times[round] - i64::from(steps)
+                } else {
+                    data.cutoffs[round]
+                };
+                assert!(
+                    cutoff > known || bits(&honest[round..=round]) == bits(&changed[round..=round]),
+                    "{settings:?}"
+                );
             }
         }
     }
@@ -81,7 +90,11 @@ fn bits_do_not_depend_on_instruction_set_layout_or_column_order() {
             for track in &data.tracks {
                 let (alone, _) = data.filtered(|other, _| other.series == track.series);
                 let alone = replay(&settings, &alone.panel(), request).unwrap().combined;
-                assert_eq!(bits(&alone), bits(&together.combined[track.rounds.clone()]), "{name} {settings:?}");
+                assert_eq!(
+                    bits(&alone),
+                    bits(&together.combined[track.rounds.clone()]),
+                    "{name} {settings:?}"
+                );
             }
         }
         let mut reversed = data.clone();
@@ -105,7 +118,9 @@ fn bits_do_not_depend_on_threads() {
 
 #[test]
 fn quantiles_never_cross() {
-    for (seed, (settings, shape)) in every_situation().into_iter().filter(|(_, shape)| !shape.levels.is_empty()).enumerate() {
+    for (seed, (settings, shape)) in
+        every_situation().into_iter().filter(|(_, shape)| !shape.levels.is_empty()).enumerate()
+    {
         let data = Data::random(seed as u64, shape);
         let combined = data.replay(settings).combined;
         for pair in data.tracks.windows(2).filter(|pair| pair[0].level < pair[1].level) {
@@ -125,10 +140,17 @@ fn rules_that_learn_find_a_clearly_better_expert() {
     };
     let data = Data::of_rows((0..4000).map(&mut row));
     for rule in Rule::ALL.into_iter().filter(|rule| ![Rule::Mean, Rule::Median].contains(rule)) {
-        for loss in [Loss::Square, Loss::Log].into_iter().filter(|&loss| rule != Rule::Ridge || loss == Loss::Square) {
+        for loss in
+            [Loss::Square, Loss::Log].into_iter().filter(|&loss| rule != Rule::Ridge || loss == Loss::Square)
+        {
             let combined = data.replay(Settings { loss, ..rule.into() }).combined;
-            let total = |forecast: &dyn Fn(usize) -> f64| (2000..4000).map(|round| loss.of(forecast(round), data.outcomes[round])).sum::<f64>();
-            assert!(total(&|round| combined[round]) < 1.02 * total(&|round| data.values[3 * round]), "{rule} {loss}");
+            let total = |forecast: &dyn Fn(usize) -> f64| {
+                (2000..4000).map(|round| loss.of(forecast(round), data.outcomes[round])).sum::<f64>()
+            };
+            assert!(
+                total(&|round| combined[round]) < 1.02 * total(&|round| data.values[3 * round]),
+                "{rule} {loss}"
+            );
         }
     }
 }
@@ -136,7 +158,8 @@ fn rules_that_learn_find_a_clearly_better_expert() {
 #[test]
 fn the_median_matches_sorting() {
     for experts in [1, 2, 3, 8, 24, 25, 48, 49, 200, 1001] {
-        let data = Data::random(experts as u64, Shape { experts, series: 9, rounds: 9, ..SMALL }).mapped(|value| (value * 8.0).round());
+        let data = Data::random(experts as u64, Shape { experts, series: 9, rounds: 9, ..SMALL })
+            .mapped(|value| (value * 8.0).round());
         for (row, median) in data.values.chunks(experts).zip(data.replay(Rule::Median).combined) {
             let mut row: Vec<_> = row.iter().filter(|value| !value.is_nan()).collect();
             row.sort_by(|a, b| a.total_cmp(b));

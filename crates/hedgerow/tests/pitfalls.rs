@@ -28,8 +28,16 @@ fn trivial_panels_give_the_one_forecast_there_is() {
     let wave = |round: i32| (f64::from(round).sin() * 3.0 + 0.1, f64::from(round).cos());
     for rule in Rule::ALL {
         let forecasts: Vec<_> = (0..30).map(|round| wave(round).0).collect();
-        assert_eq!(Data::of_rows((0..30).map(wave).map(|(x, y)| [y, x])).replay(rule).combined, forecasts, "{rule}");
-        assert_eq!(Data::of_rows((0..30).map(wave).map(|(x, y)| [y, x, x, x])).replay(rule).combined, forecasts, "{rule}");
+        assert_eq!(
+            Data::of_rows((0..30).map(wave).map(|(x, y)| [y, x])).replay(rule).combined,
+            forecasts,
+            "{rule}"
+        );
+        assert_eq!(
+            Data::of_rows((0..30).map(wave).map(|(x, y)| [y, x, x, x])).replay(rule).combined,
+            forecasts,
+            "{rule}"
+        );
         assert_eq!(Data::of_rows([[0.1; 4]; 30]).replay(rule).combined, [0.1; 30], "{rule}");
         assert_eq!(Data::of_rows([[GAP, 1.0, 1.0]]).replay(rule).combined, [1.0], "{rule}");
     }
@@ -44,7 +52,9 @@ fn the_default_shifts_with_the_data() {
     let data = Data::random(5, Shape { series: 1, rounds: 200, ..SMALL });
     let data = data.mapped(|value| value / data.outcomes.iter().copied().fold(0.0, f64::max) * 30.0);
     let shifted = data.mapped(|value| value + 1e9).replay(Rule::Auto).combined;
-    for (plain, shifted) in data.replay(Rule::Auto).combined.iter().zip(shifted).filter(|(plain, _)| !plain.is_nan()) {
+    for (plain, shifted) in
+        data.replay(Rule::Auto).combined.iter().zip(shifted).filter(|(plain, _)| !plain.is_nan())
+    {
         assert!((shifted - 1e9 - plain).abs() < 1e-3, "{plain} {shifted}");
     }
 }
@@ -65,10 +75,15 @@ fn mlpol_averages_experts_that_all_have_no_weight() {
 
 #[test]
 fn rounding_among_agreeing_experts_earns_no_weight() {
-    let data = Data::of_rows([[10.4, 10.1, 10.1, 10.1, GAP]; 50].into_iter().chain([[10.4, 10.1, 10.1, 10.1, 99.0]]));
+    let data = Data::of_rows(
+        [[10.4, 10.1, 10.1, 10.1, GAP]; 50].into_iter().chain([[10.4, 10.1, 10.1, 10.1, 99.0]]),
+    );
     for rule in Rule::ALL {
         let last = |unit: f64| data.mapped(|value| value * unit).replay(rule).combined[50] / unit;
-        assert!([0.3, 7.0, 1e-7, 1e11].iter().all(|&unit| (last(unit) / last(1.0) - 1.0).abs() < 1e-9), "{rule}");
+        assert!(
+            [0.3, 7.0, 1e-7, 1e11].iter().all(|&unit| (last(unit) / last(1.0) - 1.0).abs() < 1e-9),
+            "{rule}"
+        );
     }
 }
 
@@ -76,7 +91,9 @@ fn rounding_among_agreeing_experts_earns_no_weight() {
 fn rounds_with_no_forecast_or_no_outcome_teach_nothing() {
     for rule in Rule::ALL {
         let plain = Data::of_rows([[10.0, 9.0, 14.0], [10.0, 9.0, 14.0]]).replay(rule).combined;
-        let gaps = Data::of_rows([[10.0, 9.0, 14.0], [50.0, GAP, GAP], [GAP, 9.0, 14.0], [10.0, 9.0, 14.0]]).replay(rule).combined;
+        let gaps = Data::of_rows([[10.0, 9.0, 14.0], [50.0, GAP, GAP], [GAP, 9.0, 14.0], [10.0, 9.0, 14.0]])
+            .replay(rule)
+            .combined;
         assert_eq!(bits(&gaps), bits(&[plain[0], GAP, plain[1], plain[1]]), "{rule}");
     }
 }
@@ -85,7 +102,11 @@ fn rounds_with_no_forecast_or_no_outcome_teach_nothing() {
 fn a_prior_sets_the_first_forecast() {
     for rule in Rule::ALL {
         let settings = Settings { prior: [("a".into(), 0.75), ("b".into(), 0.25)].into(), ..rule.into() };
-        assert!(settings.validate().is_err() || Data::of_rows([[GAP, 10.0, 14.0]]).replay(settings).combined == [11.0], "{rule}");
+        assert!(
+            settings.validate().is_err()
+                || Data::of_rows([[GAP, 10.0, 14.0]]).replay(settings).combined == [11.0],
+            "{rule}"
+        );
     }
 }
 
@@ -105,7 +126,13 @@ fn the_default_ignores_a_column_that_is_always_empty() {
 }
 
 fn error_from(first: usize, combined: &[f64], outcomes: &[f64]) -> f64 {
-    combined.iter().zip(outcomes).skip(first).map(|(combined, outcome)| (combined - outcome).powi(2)).sum::<f64>().sqrt()
+    combined
+        .iter()
+        .zip(outcomes)
+        .skip(first)
+        .map(|(combined, outcome)| (combined - outcome).powi(2))
+        .sum::<f64>()
+        .sqrt()
 }
 
 #[test]
@@ -113,18 +140,35 @@ fn one_typo_does_no_lasting_harm() {
     for seed in 0..10 {
         let data = Data::random(seed, Shape { series: 1, rounds: 400, gaps: 0.0, ..SMALL });
         let clean = data.replay(Rule::Auto).combined;
-        for (round, in_outcome) in [0, 1, 2, 4, 5, 6, 9, 100].into_iter().flat_map(|round| [(round, false), (round, true)]) {
+        for (round, in_outcome) in
+            [0, 1, 2, 4, 5, 6, 9, 100].into_iter().flat_map(|round| [(round, false), (round, true)])
+        {
             let mut typed = data.clone();
             *if in_outcome { &mut typed.outcomes[round] } else { &mut typed.values[round * 5 + 2] } *= 1000.0;
             let replay = typed.replay(Rule::Auto);
             let from = (round + 1).max(50);
-            let harm = error_from(from, &replay.combined, &data.outcomes) / error_from(from, &clean, &data.outcomes);
+            let harm =
+                error_from(from, &replay.combined, &data.outcomes) / error_from(from, &clean, &data.outcomes);
             assert!(harm < 1.03, "seed {seed}, round {round}, outcome {in_outcome}: {harm}");
-            // Until two outcomes have differed there is no scale to judge a forecast by.
-assert!(in_outcome || round < 2 || (replay.combined[round] / clean[round] - 1.0).abs() < 0.1, "seed {seed}, round {round}");
+            assert!(
+                in_outcome || (replay.combined[round] / clean[round] - 1.0).abs() < 0.1,
+                "seed {seed}, round {round}"
+            );
             let what = if in_outcome { Screened::Outcome } else { Screened::Forecast(2) };
-            assert!(round < 9 || replay.notes.iter().map(|note| (note.round, note.screened)).eq([(Some(round), what)]));
+            assert!(replay.notes.iter().map(|note| (note.round, note.screened)).eq([(Some(round), what)]));
         }
+    }
+}
+
+#[test]
+fn an_early_typo_among_values_around_zero_is_forgotten() {
+    for seed in 0..10 {
+        let data = Data::random(seed, Shape { series: 1, rounds: 1000, gaps: 0.0, ..SMALL });
+        let data = data.mapped(|value| value - data.outcomes[2]);
+        let mut typed = data.clone();
+        typed.outcomes[0] += 1e4 * (data.values[0] - data.outcomes[0]).abs().max(data.outcomes[0].abs());
+        let error = |data: &Data| error_from(100, &data.replay(Rule::Auto).combined, &data.outcomes);
+        assert!(error(&typed) / error(&data) < 1.03, "seed {seed}");
     }
 }
 
@@ -132,7 +176,10 @@ assert!(in_outcome || round < 2 || (replay.combined[round] / clean[round] - 1.0)
 fn a_true_level_shift_is_followed() {
     let mut random = seeded(1);
     let level = |round: i32| if round < 100 { 10.0 } else { 10_000.0 };
-    let mut row = |round| [level(round), level(round), level(round - 1), level(round - 5)].map(|value| value + random.random_range(-1.0..1.0));
+    let mut row = |round| {
+        [level(round), level(round), level(round - 1), level(round - 5)]
+            .map(|value| value + random.random_range(-1.0..1.0))
+    };
     let data = Data::of_rows((0..140).map(&mut row));
     for (combined, outcome) in data.replay(Rule::Auto).combined.iter().zip(&data.outcomes).skip(110) {
         assert!((combined - outcome).abs() < 10.0, "{combined}");

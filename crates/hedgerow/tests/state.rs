@@ -10,17 +10,27 @@ use rand::prelude::*;
 #[test]
 fn any_split_gives_the_same_bits() {
     for (seed, (settings, shape)) in every_situation().into_iter().enumerate() {
-        let (data, mut random) = (Data::random(seed as u64, shape), seeded(seed as u64));
+        let (data, mut random) = (
+            Data::random(seed as u64, Shape { experts: 2 + seed % 9, gaps: 0.3, ..shape }),
+            seeded(seed as u64),
+        );
         let whole = data.replay(settings.clone()).combined;
         let series: Vec<_> = (0..shape.series).map(|series| format!("{series:02}")).collect();
         let (mut bytes, mut from) = (Ledger::new(settings.clone()).unwrap().to_bytes(), 0);
         while from < 50 {
             let to = from + *[1, 1, 2, 9].choose(&mut random).unwrap();
-            let (part, rounds) = data.filtered(|_, round| (from..to).contains(data.cutoffs.get(round).unwrap_or(&data.times[round])));
+            let (part, rounds) = data.filtered(|_, round| {
+                (from..to).contains(data.cutoffs.get(round).unwrap_or(&data.times[round]))
+            });
             let mut ledger = Ledger::from_bytes(&bytes).unwrap();
             ledger.admit(data.experts.iter().map(String::as_str));
-            let combined = ledger.advance(&part.panel(), &series, Request::default()).unwrap().replay.combined;
-            assert_eq!(bits(&combined), bits(&rounds.iter().map(|&round| whole[round]).collect::<Vec<_>>()), "{settings:?}");
+            let combined =
+                ledger.advance(&part.panel(), &series, Request::default()).unwrap().replay.combined;
+            assert_eq!(
+                bits(&combined),
+                bits(&rounds.iter().map(|&round| whole[round]).collect::<Vec<_>>()),
+                "{settings:?}"
+            );
             (bytes, from) = (ledger.to_bytes(), to);
         }
     }
@@ -34,14 +44,21 @@ fn a_combiner_with_late_outcomes_equals_a_replay_with_that_delay() {
         let whole = data.replay(settings.clone()).combined;
         let mut combiner = Combiner::new(settings.clone()).unwrap();
         for (round, row) in data.values.chunks(5).enumerate() {
-            if let Some(known) = round.checked_sub(delay as usize).filter(|&known| !data.outcomes[known].is_nan()) {
+            if let Some(known) =
+                round.checked_sub(delay as usize).filter(|&known| !data.outcomes[known].is_nan())
+            {
                 combiner.observe(known as i64, data.outcomes[known]).unwrap();
             }
             let forecasts: Vec<_> = data.experts.iter().zip(row.iter().copied()).rev().collect();
             let combined = combiner.predict(round as i64, &forecasts).unwrap();
-            assert_eq!(bits(&[combined.unwrap_or(f64::NAN)]), bits(&whole[round..=round]), "{round} {settings:?}");
+            assert_eq!(
+                bits(&[combined.unwrap_or(f64::NAN)]),
+                bits(&whole[round..=round]),
+                "{round} {settings:?}"
+            );
             if round % 7 == 3 {
-                combiner = Combiner::from_ledger(Ledger::from_bytes(&combiner.ledger().to_bytes()).unwrap()).unwrap();
+                combiner = Combiner::from_ledger(Ledger::from_bytes(&combiner.ledger().to_bytes()).unwrap())
+                    .unwrap();
             }
         }
     }
@@ -57,7 +74,9 @@ fn receipts_say_what_became_of_an_outcome() {
     assert_eq!(combiner.observe(1, 3.0).unwrap(), Receipt::Revised(1.0));
     assert_eq!(combiner.observe(9, 3.0).unwrap(), Receipt::Unknown);
     assert_eq!(combiner.predict(1, &forecasts).unwrap(), Some(2.0));
-    assert!(combiner.predict(0, &forecasts).is_err() && combiner.predict(3, &[("a", f64::INFINITY)]).is_err());
+    assert!(
+        combiner.predict(0, &forecasts).is_err() && combiner.predict(3, &[("a", f64::INFINITY)]).is_err()
+    );
     assert_eq!(combiner.weights(), [("a", 1.0), ("b", 0.0)]);
 }
 

@@ -54,6 +54,8 @@ pub(super) struct Account {
     pub last: Option<(i64, i64)>,
     /// The first and last time of the rounds that gave up waiting.
     expired: Option<(i64, i64)>,
+    /// The times of the first rows after the latest round that no expert forecast.
+    blanks: Vec<i64>,
     pub score: Score,
     log: u32,
 }
@@ -386,10 +388,16 @@ impl Ledger {
             let mut rounds = track.rounds.clone();
             rounds.start +=
                 rounds.clone().take_while(|&round| Some(panel.key(round)) <= account.last).count();
-            // Empty rows at the end are a calendar yet to be filled in, and must not use up their rounds.
-            let blank =
-                |&round: &usize| panel.outcomes[round].is_nan() && panel.forecasts(round).all(f64::is_nan);
-            rounds.end -= rounds.clone().rev().take_while(blank).count();
+            // Rows at the end that no expert forecast may yet be filled in, so they are not issued.
+            rounds.end -=
+                rounds.clone().rev().take_while(|&round| panel.forecasts(round).all(f64::is_nan)).count();
+            if let Delay::Horizon(horizon @ 2..) = self.books.settings.delay {
+                account.count_blanks(
+                    &panel.times[rounds.clone()],
+                    &panel.times[rounds.end..track.rounds.end],
+                    horizon,
+                );
+            }
             fresh.push(Track { rounds, ..*track });
             learners.push(std::mem::take(&mut account.learner));
         }
@@ -454,7 +462,16 @@ impl Ledger {
         let account = account.unwrap_or_else(|| {
             let (learner, score, log) = (Learner::default(), Score::default(), self.logs.len() as u32);
             accounts.reserve_exact(1);
-            accounts.push(Account { horizon, level, learner, last: None, expired: None, score, log });
+            accounts.push(Account {
+                horizon,
+                level,
+                learner,
+                last: None,
+                expired: None,
+                blanks: Vec::new(),
+                score,
+                log,
+            });
             self.logs.push(Log::default());
             accounts.len() - 1
         });
@@ -470,6 +487,16 @@ impl Log {
 }
 
 impl Account {
+    /// A row with no forecast counts towards a delay once a later round is issued, as it would in one run.
+    fn count_blanks(&mut self, issued: &[i64], trailing: &[i64], horizon: u32) {
+        if let Some(&first) = issued.first() {
+            self.learner.rounds += self.blanks.drain(..).filter(|&time| time < first).count() as u64;
+        }
+        let latest = self.blanks.last().copied();
+        self.blanks.extend(trailing.iter().filter(|&&time| Some(time) > latest));
+        self.blanks.truncate(horizon as usize);
+    }
+
     /// Drops the rounds that have waited too long for an outcome, and counts them.
     fn expire(&mut self, delay: Delay, window: u32) -> usize {
         let delay = if let Delay::Horizon(horizon) = delay { horizon } else { self.horizon.max(0) as u32 };

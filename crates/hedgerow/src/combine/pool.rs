@@ -63,7 +63,7 @@ pub(super) fn run(
         screened: replay.notes.iter().filter_map(|note| Some((note.round?, note.screened))).collect(),
         replay,
         scales,
-        cursors: vec![Cursor::default(); plans.len()],
+        cursors: vec![(Cursor::default(), 0); plans.len()],
         forecasts: vec![f64::NAN; panel.experts.len()],
     };
     let pool_of = |track: usize| (panel.tracks[track].horizon, panel.tracks[track].level);
@@ -93,7 +93,8 @@ struct Pass<'a> {
     own: Vec<f64>,
     screened: HashSet<(usize, Screened)>,
     scales: Vec<[f64; 2]>,
-    cursors: Vec<Cursor>,
+    /// Each track's place in its schedule, and its next step.
+    cursors: Vec<(Cursor, usize)>,
     /// The round in hand, by expert.
     forecasts: Vec<f64>,
 }
@@ -104,8 +105,10 @@ impl Pass<'_> {
         let rounds = tracks
             .iter()
             .flat_map(|&track| panel.tracks[track].rounds.clone().map(move |round| (round, track)));
-        let mut events: Vec<_> =
-            rounds.map(|(round, track)| (panel.issue_time(round), round as u32, track as u32)).collect();
+        let mut events: Vec<_> = rounds
+            .filter(|&(round, _)| !self.own[round].is_nan())
+            .map(|(round, track)| (panel.issue_time(round), round as u32, track as u32))
+            .collect();
         events.sort_unstable();
         let mut rule = pool.rule();
         rule.restore(&pool.state, pool.experts.len() + 1);
@@ -121,8 +124,12 @@ impl Pass<'_> {
             for &(_, round, track) in events {
                 let (round, track) = (round as usize, track as usize);
                 let step = round - panel.tracks[track].rounds.start;
-                while let Some(source) = self.plans[track].schedule.next(&mut self.cursors[track], step) {
-                    lessons += f64::from(self.add_regrets(pool, track, source, &mut regrets));
+                // Steps with no forecast were passed over, since a run that ends in one does not issue it.
+                for step in std::mem::replace(&mut self.cursors[track].1, step + 1)..=step {
+                    while let Some(source) = self.plans[track].schedule.next(&mut self.cursors[track].0, step)
+                    {
+                        lessons += f64::from(self.add_regrets(pool, track, source, &mut regrets));
+                    }
                 }
                 if pool.experts.len() < joined.len() {
                     for (expert, forecast) in panel.forecasts(round).enumerate() {
@@ -218,7 +225,7 @@ impl Pass<'_> {
             (total, shift) = (total + share, shift + share * (forecast - own));
             (low, high) = (low.min(forecast), high.max(forecast));
         }
-        if own.is_nan() || total == 0.0 {
+        if total == 0.0 {
             return;
         }
         self.replay.combined[round] = (own + shift / total).clamp(low, high);

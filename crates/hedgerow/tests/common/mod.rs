@@ -41,7 +41,11 @@ impl Data {
         let mut random = seeded(seed);
         let experts = (0..shape.experts).map(|expert| format!("e{expert:03}")).collect();
         let mut data = Self { experts, columns: (0..shape.experts).collect(), ..Self::default() };
-        let levels: Vec<_> = if shape.levels.is_empty() { vec![None] } else { shape.levels.iter().copied().map(Some).collect() };
+        let levels: Vec<_> = if shape.levels.is_empty() {
+            vec![None]
+        } else {
+            shape.levels.iter().copied().map(Some).collect()
+        };
         for series in 0..shape.series {
             let (scale, start) = (10f64.powf(random.random_range(-2.0..3.0)), random.random_range(0..4));
             let mut walk = 30.0;
@@ -59,8 +63,13 @@ impl Data {
                         let time = issued + horizon as usize;
                         let (value, unknown) = truth[time];
                         for bias in &biases {
-                            let forecast = value + bias + level.unwrap_or(0.5) - 0.5 + random.random_range(-1.0..1.0);
-                            data.values.push(if random.random_bool(shape.gaps) { f64::NAN } else { forecast * scale });
+                            let forecast =
+                                value + bias + level.unwrap_or(0.5) - 0.5 + random.random_range(-1.0..1.0);
+                            data.values.push(if random.random_bool(shape.gaps) {
+                                f64::NAN
+                            } else {
+                                forecast * scale
+                            });
                         }
                         data.outcomes.push(if unknown { f64::NAN } else { value * scale });
                         data.times.push(time as i64);
@@ -112,7 +121,8 @@ impl Data {
 
     /// The rounds that pass, given their track and number.
     pub fn filtered(&self, keep: impl Fn(&Track, usize) -> bool) -> (Self, Vec<usize>) {
-        let mut part = Self { experts: self.experts.clone(), columns: self.columns.clone(), ..Self::default() };
+        let mut part =
+            Self { experts: self.experts.clone(), columns: self.columns.clone(), ..Self::default() };
         let (mut kept, stride) = (Vec::new(), self.panel().stride);
         for track in &self.tracks {
             let first = kept.len();
@@ -155,7 +165,9 @@ pub fn every_situation() -> Vec<(Settings, Shape)> {
     ];
     let mut situations = Vec::new();
     for rule in Rule::ALL {
-        for (delay, shape) in shapes.into_iter().filter(|(_, shape)| rule != Rule::Ridge || shape.levels.is_empty()) {
+        for (delay, shape) in
+            shapes.into_iter().filter(|(_, shape)| rule != Rule::Ridge || shape.levels.is_empty())
+        {
             situations.extend([false, true].map(|pool| (Settings { delay, pool, ..rule.into() }, shape)));
         }
     }

@@ -109,7 +109,9 @@ fn add<S: Simd>(total: &mut Block, discount: f64, amount: Vector<S>) -> Vector<S
 pub(super) struct Nudge;
 
 impl Nudge {
-    const MEMORY: f64 = 0.7;
+    const MEMORY: f64 = 0.5;
+    /// It is divided by the delay, since late feedback makes a step overshoot.
+    const STEP: f64 = 0.5;
 
     #[inline(always)]
     pub fn predict<S: Simd>(
@@ -128,8 +130,18 @@ impl Nudge {
     }
 
     #[inline(always)]
-    pub fn update<S: Simd>(lanes: Lanes<S>, multiple: &mut Block, nudged: Vector<S>, lesson: Lesson<S>) {
+    pub fn update<S: Simd>(
+        lanes: Lanes<S>,
+        multiple: &mut Block,
+        nudged: Vector<S>,
+        lesson: Lesson<S>,
+        delay: Vector<S>,
+    ) {
         let missed = (nudged - lesson.outcome).abs().simd_gt(0.0);
-        add(multiple, Self::MEMORY, lanes.keep(missed, -side(nudged, lesson.outcome, lesson.level)));
+        add(
+            multiple,
+            Self::MEMORY,
+            lanes.keep(missed, side(nudged, lesson.outcome, lesson.level) * (-Self::STEP / delay)),
+        );
     }
 }

@@ -25,8 +25,8 @@ const BY_ACCURACY: [Accuracy; 3] = [
     Accuracy { discount: 0.9, squarings: 2 },
     Accuracy { discount: 0.7, squarings: 1 },
 ];
-/// BOA's prior over the members, which shuts out at once those that are far worse than the rest.
-const MEMBER_ACCURACY: Accuracy = Accuracy { discount: 0.98, squarings: 1 };
+/// BOA's prior over the members, which at once holds down those that are far worse than the rest.
+const MEMBER_ACCURACY: Accuracy = Accuracy { discount: 0.98, squarings: 0 };
 
 /// The members in order: MLpol, the accuracy rules, the mean, the median.
 const MEMBERS: usize = 6;
@@ -135,7 +135,7 @@ impl Method for Auto {
         let central = lanes.load(&desk.level).simd_eq(0.5);
         let regressed = base.forecast + Regression::predict(lanes, regression, base.forecast, features);
         let nudged = base.forecast + Nudge::predict(lanes, &nudge[0], forecasts, base.forecast);
-        let (low, high) = screen.seen(mean);
+        let (low, high) = screen.seen(mean.low, mean.high);
         let regressed = lanes.or(correct & central, regressed.max(low).min(high), f64::NAN);
         lanes.pack(
             &[base.forecast, regressed, lanes.or(correct, nudged.max(low).min(high), f64::NAN)],
@@ -221,7 +221,7 @@ impl Auto {
         BOA.update(lanes, boa, &[], regrets);
 
         Regression::update(lanes, regression, features, base, lesson.outcome, delay);
-        Nudge::update(lanes, &mut nudge[0], lanes.get(candidates, 2), lesson);
+        Nudge::update(lanes, &mut nudge[0], lanes.get(candidates, 2), lesson, delay);
         let regrets = &mut work[..candidates.len()];
         slope_regrets(lanes, self.loss, Lesson { forecasts: candidates, ..lesson }, regrets);
         MLPOL.update(lanes, top, &[], regrets);

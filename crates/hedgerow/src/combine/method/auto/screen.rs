@@ -1,13 +1,15 @@
 //! Keeps typos out of the forecast and out of what is learned.
 //!
-//! The yardstick is the larger of the accepted outcomes' range and the worst miss by any expert. Only differences
-//! are used, so the screen is blind to units and to a shift. Until outcomes have varied there is nothing to judge by,
-//! which is what lets the first sale of intermittent demand through.
+//! The yardstick is the larger of the accepted outcomes' range and the worst miss by any expert, which is blind to
+//! units and to a shift. Until outcomes have varied there is none, which lets the first sale of intermittent demand
+//! through. Values that all have much the same size give a second yardstick, which works from the first round.
 
 use super::*;
 
 /// A value is wild beyond this many yardsticks.
 const TOLERANCE: f64 = 20.0;
+/// Among values within a factor of two of each other, one is wild beyond this many times their size.
+const SIZE_TOLERANCE: f64 = 50.0;
 /// With fewer rounds than this, the tolerance is wider in proportion.
 const SETTLED_ROUNDS: f64 = 8.0;
 /// After this many rounds the first ones, which could not be judged when they came, are judged by the others.
@@ -70,14 +72,23 @@ impl<S: Simd> Screen<S> {
         lanes.or(range.simd_gt(0.0), range.max(self.misses[0]) * tolerance, f64::INFINITY)
     }
 
+    /// As [`Self::limit`], also going by the size of the accepted outcomes and of forecasts from `low` to `high`.
+    #[inline(always)]
+    fn limit_beside(self, lanes: Lanes<S>, low: Vector<S>, high: Vector<S>) -> Vector<S> {
+        let (low, high) = self.seen(low, high);
+        let size = high.max(-low);
+        self.limit(lanes).min(lanes.or(
+            ((high - low) * 2.0).simd_lt(size),
+            size * SIZE_TOLERANCE,
+            f64::INFINITY,
+        ))
+    }
+
     /// The range of the accepted outcomes and this round's forecasts.
     #[inline(always)]
-    pub fn seen(self, mean: Blend<S>) -> (Vector<S>, Vector<S>) {
+    pub fn seen(self, low: Vector<S>, high: Vector<S>) -> (Vector<S>, Vector<S>) {
         let started = self.rounds.simd_gt(0.0);
-        (
-            started.select(mean.low.min(-self.negated_lows[0]), mean.low),
-            started.select(mean.high.max(self.highs[0]), mean.high),
-        )
+        (started.select(low.min(-self.negated_lows[0]), low), started.select(high.max(self.highs[0]), high))
     }
 
     /// Puts wild forecasts to sleep, and returns the middle and the mean of the others.
@@ -101,8 +112,12 @@ impl<S: Simd> Screen<S> {
                 .simd_le((past - middle.upper).abs())
                 .select(middle.lower, middle.upper);
             // Between the believed forecast and the past lie the experts that foresee no shift.
-            let (low, high) = (anchor.min(-self.negated_lows[0]), anchor.max(self.highs[0]));
-            let limit = self.limit(lanes);
+            let (low, high) = self.seen(anchor, anchor);
+            let mut limit = self.limit_beside(lanes, anchor, anchor);
+            let first = self.rounds.simd_eq(0.0);
+            if first.any_true() {
+                limit = lanes.or(!first | all_but_one_agree(lanes, forecasts, anchor), limit, f64::INFINITY);
+            }
             if checked || !((mean.high - high).simd_gt(limit) | (low - mean.low).simd_gt(limit)).any_true() {
                 for (block, value) in memo.iter_mut().zip([mean.low, mean.high, self.rounds, self.restarts]) {
                     *block = value.to_array();
@@ -122,10 +137,11 @@ impl<S: Simd> Screen<S> {
     /// Judges a round by its worst miss, and takes it into the yardstick if it passes.
     #[inline(always)]
     pub fn check_outcome(&mut self, lanes: Lanes<S>, memo: &[Block], outcome: Vector<S>) -> Verdict<S> {
-        let miss = (outcome - lanes.load(&memo[0])).abs().max((outcome - lanes.load(&memo[1])).abs());
+        let (low, high) = (lanes.load(&memo[0]), lanes.load(&memo[1]));
+        let miss = (outcome - low).abs().max((outcome - high).abs());
         let stale = lanes.load(&memo[3]).simd_ne(self.restarts);
         // A second wild round in a row is a real shift.
-        let wild = !stale & miss.simd_gt(self.limit(lanes)) & self.doubting.simd_eq(0.0);
+        let wild = !stale & miss.simd_gt(self.limit_beside(lanes, low, high)) & self.doubting.simd_eq(0.0);
         let (accepted, first) = (!(stale | wild), self.rounds.simd_eq(0.0));
         let delay = self.rounds - lanes.load(&memo[2]) + 1.0;
         for (pair, value) in
@@ -150,4 +166,16 @@ impl<S: Simd> Screen<S> {
         }
         Verdict { wild, stale, restart, delay }
     }
+}
+
+/// Whether at least two forecasts, and all but one, have much the size of `anchor`.
+#[inline(always)]
+fn all_but_one_agree<S: Simd>(lanes: Lanes<S>, forecasts: &[Block], anchor: Vector<S>) -> Mask<S> {
+    let (mut near, mut far, reach) = (lanes.splat(0.0), lanes.splat(0.0), anchor.abs() * 0.5);
+    for forecast in forecasts {
+        let distance = (lanes.load(forecast) - anchor).abs();
+        near += lanes.keep(distance.simd_le(reach), lanes.splat(1.0));
+        far += lanes.keep(distance.simd_gt(reach), lanes.splat(1.0));
+    }
+    lanes.count(near).simd_ge(2.0) & lanes.count(far).simd_le(1.0)
 }
