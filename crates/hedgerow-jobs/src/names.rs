@@ -1,8 +1,9 @@
 //! The column names that carry a meaning, and lists of names as users give them.
 
 use crate::table::Table;
-use crate::text::folded;
+use crate::text::{folded, quoted};
 use foldhash::{HashMap, HashSet};
+use unicode_normalization::UnicodeNormalization;
 
 pub(crate) const TIMES: [&str; 3] = ["time", "ds", "date"];
 
@@ -32,6 +33,21 @@ pub(crate) fn is_counter(table: &Table, column: usize) -> bool {
     named
         || CALENDAR.contains(&&*name)
         || column == 0 && table.rows >= 20 && starts_a_count && steps().all(|step| step == 1.0)
+}
+
+/// A warning if two names differ only in ways that are usually slips. They are kept apart, since ids are text.
+pub(crate) fn near_twins(what: &str, names: impl ExactSizeIterator<Item = String>) -> Option<String> {
+    // So many names are not typed by hand.
+    let (mut seen, count) = (HashMap::default(), names.len());
+    let (first, second) = names.take_while(|_| (2..=2000).contains(&count)).find_map(|name| {
+        let plain = folded(name.nfkc().collect::<String>().trim_end_matches('.'));
+        seen.insert(plain, name.clone()).map(|other| (other, name))
+    })?;
+    Some(format!(
+        "the {what} {} and {} are spelled almost alike, and were kept apart; if they are one, spell it one way",
+        quoted(&first),
+        quoted(&second)
+    ))
 }
 
 /// Splits lists at their commas, except where the whole is one of `known`.

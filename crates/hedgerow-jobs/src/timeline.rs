@@ -57,13 +57,17 @@ fn ends_in_sums(table: &Table) -> bool {
             && total != 0.0
             && (values.sum::<f64>() / total - 1.0).abs() < 1e-5
     };
-    filled.len() >= 2 && filled.iter().all(is_sum)
+    // In a long table, this spares most real rows the summing.
+    let stands_out = |&slot: &usize| {
+        table.row(last)[slot].abs() > 1.5 * table.row(last - 1)[slot].abs() || table.rows < 10_000
+    };
+    filled.len() >= 2 && filled.iter().any(stands_out) && filled.iter().all(is_sum)
 }
 
 /// Drops totals and footnotes.
 pub(crate) fn drop_non_rounds(table: &mut Table, time: Option<usize>) {
     let last = table.rows.saturating_sub(1);
-    let suspects: Vec<usize> = match time.map(|column| table.keys(column)) {
+    let mut suspects: Vec<usize> = match time.map(|column| table.keys(column)) {
         None => (table.rows.saturating_sub(3)..table.rows).filter(|&row| row > 0).collect(),
         Some(Keys::Whole(whole)) => {
             (0..table.rows).filter(|&row| whole.values[row] == time::MISSING).collect()
@@ -72,16 +76,17 @@ pub(crate) fn drop_non_rounds(table: &mut Table, time: Option<usize>) {
             let numeric =
                 |entry: &str| matches!(entry.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9']);
             let odd = |entry: &str| !numeric(entry) && (is_missing(entry) || !time::is_time(entry));
-            if !text.entries().any(odd) {
-                return;
-            }
-            keys.map(odd).into_iter().enumerate().filter_map(|(row, odd)| odd.then_some(row)).collect()
+            let odd = if text.entries().any(odd) { keys.map(odd) } else { Vec::new() };
+            odd.into_iter().enumerate().filter_map(|(row, odd)| odd.then_some(row)).collect()
         }
     };
+    // A spreadsheet sums a column of times as readily as any other.
+    let sums = ends_in_sums(table);
+    suspects.extend(Some(last).filter(|last| sums && suspects.last() != Some(last)));
     let mut dropped = Vec::new();
     for row in suspects {
         let labelled = table.is_labelled_total(row) && (time.is_some() || !table.is_labelled_total(0));
-        let what = if labelled || row == last && ends_in_sums(table) {
+        let what = if labelled || row == last && sums {
             "a row of totals"
         } else if time.is_some() && table.row(row).iter().all(|value| value.is_nan()) {
             "a row with no time and no numbers"

@@ -24,6 +24,7 @@ pub use summary::Summary;
 
 use crate::job::StateFile;
 use crate::report::Report;
+use crate::table::Output;
 use crate::{Input, Result};
 use hedgerow::combine::{Ledger, Replay, Request, replay};
 use hedgerow::{Monitor, Settings};
@@ -47,7 +48,7 @@ pub fn run<T: Send>(
     outcomes: Option<Input>,
     mut options: Options,
     monitor: &Monitor,
-    review: impl FnOnce(&Combined) -> Result<T>,
+    review: impl FnOnce(&Combined) -> Result<T> + Send,
 ) -> Result<(Combined, T)> {
     let outcomes = outcomes.or_else(|| options.outcomes.clone().map(Input::Path));
     let files = [("--output", &options.output), ("--weights", &options.weights), ("--state", &options.state)];
@@ -82,22 +83,14 @@ pub fn run<T: Send>(
     };
     let mut combined = Combined { options, prepared, replay, change };
     combined.spare_fuller_outputs();
-    let Combined { options, prepared, replay, .. } = &combined;
-    scores::check_oracles(&prepared.settings, &prepared.panel(), &options.oracle)?;
-    let (reviewed, mut outputs) = (review(&combined)?, Vec::new());
-    if options.output.is_some() || options.weights.is_some() {
-        let view = View::new(prepared);
-        outputs.extend(
-            options
-                .output
-                .as_ref()
-                .map(|path| view.forecasts(replay, options.keep).write(path, monitor))
-                .transpose()?,
-        );
-        outputs.extend(
-            options.weights.as_ref().map(|path| view.weights(replay).write(path, monitor)).transpose()?,
-        );
-    }
+    let options = &combined.options;
+    scores::check_oracles(&combined.prepared.settings, &combined.prepared.panel(), &options.oracle)?;
+    // Each has stretches that run on one thread, which the other fills.
+    let (outputs, reviewed) = match combined.replay.combined.len() > 10_000 {
+        true => rayon::join(|| combined.write(monitor), || review(&combined)),
+        false => (combined.write(monitor), review(&combined)),
+    };
+    let (outputs, reviewed) = (outputs?, reviewed?);
     let state = file.as_ref().zip(ledger.map(|ledger| ledger.to_bytes()));
     options.common.finish(outputs, || combined.report(monitor), state)?;
     Ok((combined, reviewed))
@@ -116,6 +109,15 @@ impl Combined {
                 self.prepared.rounds.warnings.push(format!("{name} was left as it is, since this run has no new rounds and would have gaps; delete it to have it written"));
             }
         }
+    }
+
+    fn write(&self, monitor: &Monitor) -> Result<Vec<Output>> {
+        let (options, view) = (&self.options, std::cell::LazyCell::new(|| View::new(&self.prepared)));
+        let forecasts =
+            options.output.iter().map(|path| view.forecasts(&self.replay, options.keep).write(path, monitor));
+        forecasts
+            .chain(options.weights.iter().map(|path| view.weights(&self.replay).write(path, monitor)))
+            .collect()
     }
 
     fn scorer(&self, monitor: &Monitor) -> Result<Scorer<'_>> {

@@ -9,7 +9,7 @@ use super::rounds::{Rounds, Sorter};
 use super::wants::wants;
 use crate::Result;
 use crate::error::{misuse, refuse};
-use crate::names::Lookup;
+use crate::names::{Lookup, near_twins};
 use crate::table::{Input, Table};
 use crate::text::{listed, quoted};
 use crate::time::{self, Dates};
@@ -106,6 +106,10 @@ impl Prepared {
         if !options.learning.prior.is_empty() {
             settings.prior = named_prior(&settings, &records.experts, ledger)?;
         }
+
+        let series = (0..records.series_count()).map(|series| records.series_name(&table, &roles, series));
+        let twins = [near_twins("series", series), near_twins("experts", records.experts.iter().cloned())];
+        table.remarks.extend(twins.into_iter().flatten());
 
         monitor.begin("sorting", 0);
         let (by_cutoff, pool) = (settings.delay == Delay::Cutoff, settings.pool);

@@ -1,5 +1,6 @@
 //! Reads delimited text in blocks: one thread at a time cuts a block off, and all of them parse.
 
+use super::decimal;
 use super::dialect::is_comment;
 use super::frame::{Dirt, Origin, Table, Want};
 use super::keys::{Interner, Keys, Text};
@@ -61,9 +62,12 @@ impl Blocks {
 
 /// How to parse a block.
 pub(super) struct Parser {
-    pub wants: Vec<Want>,
-    pub separator: u8,
-    pub decimal: Option<Decimal>,
+    wants: Vec<Want>,
+    /// From each column, how many in a row are wanted as numbers alone.
+    runs: Vec<usize>,
+    level: fearless_simd::Level,
+    separator: u8,
+    decimal: Option<Decimal>,
 }
 
 /// A parsed block. Rows and lines count from its start.
@@ -72,7 +76,9 @@ struct Piece {
     bytes: usize,
     rows: usize,
     lines: usize,
+    /// It is grown in steps, and holds `filled` numbers.
     numbers: Vec<f64>,
+    filled: usize,
     keys: Vec<Text>,
     dirt: BTreeMap<usize, Dirt>,
     /// Rows that follow a skipped line, with their lines.
@@ -84,6 +90,16 @@ struct Piece {
 }
 
 impl Parser {
+    pub fn new(wants: Vec<Want>, separator: u8, decimal: Option<Decimal>) -> Self {
+        let mut runs = vec![0; wants.len() + 1];
+        for column in
+            (0..wants.len()).rev().filter(|&column| matches!(wants[column], Want::Number | Want::Guess))
+        {
+            runs[column] = runs[column + 1] + 1;
+        }
+        Self { wants, runs, level: fearless_simd::Level::new(), separator, decimal }
+    }
+
     fn parse(&self, bytes: &[u8]) -> Piece {
         let mut piece =
             Piece { bytes: bytes.len(), numbers: Vec::with_capacity(bytes.len() / 4), ..Piece::default() };
@@ -98,6 +114,9 @@ impl Parser {
                 if std::mem::take(&mut skipped) {
                     piece.jumps.push((piece.rows, piece.lines));
                 }
+                if piece.numbers.len() < piece.filled + self.wants.len() {
+                    piece.numbers.resize(piece.filled + self.wants.len() + 1024, 0.0);
+                }
                 piece.fault = self.record(&mut cursor, &mut piece, &mut keys).err();
                 piece.rows += 1;
             }
@@ -107,6 +126,7 @@ impl Parser {
             }
             piece.lines += 1;
         }
+        piece.numbers.truncate(piece.filled);
         piece.keys = keys.into_iter().map(|interner| interner.text).collect();
         piece
     }
@@ -120,8 +140,8 @@ impl Parser {
         let mut more = ahead.next_field();
         let sentence =
             || first.iter().any(u8::is_ascii_alphabetic) && first.iter().any(|byte| b" :".contains(byte));
-        let comment =
-            is_comment(&cursor.bytes[cursor.at..]) && self.separator == b' ' || first.starts_with(b"# ");
+        let comment = is_comment(&cursor.bytes[cursor.at..]) && (self.separator == b' ' || !more)
+            || first.starts_with(b"# ");
         if !more && self.wants.len() > 1 && sentence() && !comment {
             piece.remarks.push(piece.lines);
         } else if !empty(first) && !comment {
@@ -145,24 +165,40 @@ impl Parser {
         keys: &mut [Interner<'a>],
     ) -> std::result::Result<(), (Option<usize>, String)> {
         let (mut keys, mut more) = (keys.iter_mut(), true);
-        for (column, &want) in self.wants.iter().enumerate() {
+        // Where the mark is in doubt, only whole numbers are plain: no cell holds a zero byte.
+        let mark = match self.decimal {
+            Some(Decimal::Point) => b'.',
+            Some(Decimal::Comma) if self.separator != b',' => b',',
+            _ => 0,
+        };
+        let mut column = 0;
+        while let Some(&want) = self.wants.get(column) {
             if !more {
                 return Err((None, self.ragged(column)));
             }
-            let failed = |fault: Fault| (Some(column), fault.to_owned());
-            let plain =
-                if matches!(want, Want::Number | Want::Guess) { self.plain_number(cursor) } else { None };
-            if let Some(value) = plain {
-                piece.numbers.push(value);
+            let (plain, end) = match self.runs[column] {
+                0 => (0, 0),
+                run => decimal::run(
+                    self.level,
+                    cursor.bytes,
+                    cursor.at,
+                    (mark, self.separator),
+                    &mut piece.numbers[piece.filled..][..run],
+                ),
+            };
+            if plain > 0 {
+                (cursor.at, piece.filled, column) = (end, piece.filled + plain, column + plain);
             } else {
+                let failed = |fault: Fault| (Some(column), fault.to_owned());
                 let raw = cursor.field().map_err(failed)?;
                 if want.numbers() {
                     let value = self.any_number(raw, column, piece).map_err(failed)?;
-                    piece.numbers.push(value);
+                    (piece.numbers[piece.filled], piece.filled) = (value, piece.filled + 1);
                 }
                 if matches!(want, Want::Key | Want::Time | Want::Both) {
                     keys.next().map_or(Ok(()), |keys| keys.push(raw, decode)).map_err(failed)?;
                 }
+                column += 1;
             }
             more = cursor.next_field();
         }
@@ -174,26 +210,11 @@ impl Parser {
         if filled { Err((None, self.ragged(cells))) } else { Ok(()) }
     }
 
-    /// A number or an empty cell as programs write them.
-    #[inline(always)]
-    fn plain_number(&self, cursor: &mut Cursor) -> Option<f64> {
-        let rest = cursor.bytes.get(cursor.at..)?;
-        if cursor.ends_field(cursor.at) && self.separator != b' ' {
-            return Some(f64::NAN);
-        }
-        let decimal = self.decimal.filter(|&decimal| decimal == Decimal::Point || self.separator != b',')?;
-        let (value, length) = number::leading(rest, decimal)?;
-        (cursor.ends_field(cursor.at + length) && value.abs() <= LARGEST_VALUE).then(|| {
-            cursor.at += length;
-            value
-        })
-    }
-
     #[inline(never)]
     fn any_number(&self, raw: &[u8], column: usize, piece: &mut Piece) -> std::result::Result<f64, Fault> {
         let inner = raw.strip_prefix(b"\"").and_then(|raw| raw.strip_suffix(b"\"")).unwrap_or(raw);
-        match self.decimal.and_then(|decimal| number::leading(inner, decimal)) {
-            Some((value, length)) if length == inner.len() && value.abs() <= LARGEST_VALUE => {
+        match fast_float2::parse::<f64, _>(inner) {
+            Ok(value) if self.decimal == Some(Decimal::Point) && value.abs() <= LARGEST_VALUE => {
                 return Ok(value);
             }
             _ if matches!(inner, b"" | b"NA") => return Ok(f64::NAN),

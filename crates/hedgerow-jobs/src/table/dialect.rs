@@ -56,6 +56,7 @@ pub(super) fn is_comment(line: &[u8]) -> bool {
         line,
         [b'#' | b'%', b' ' | b'#' | b'%' | b'\n' | b'\r', ..]
             | [b's', b'e', b'p', b'=', _, b'\n' | b'\r', ..]
+            | [b'`', b'`', b'`', ..]
     )
 }
 

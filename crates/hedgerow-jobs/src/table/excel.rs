@@ -13,7 +13,7 @@ type Book<'a> = Sheets<Cursor<&'a [u8]>>;
 /// Filled cells by row and column.
 type Cells = Vec<((u32, u32), Data)>;
 
-/// The text of the sheet named, or else of the first that holds anything; and a remark if there are others.
+/// The text of the sheet named, or else of the first that holds a table; and a remark if there are others.
 pub(super) fn to_csv(name: &str, bytes: &[u8], sheet: Option<&str>) -> Result<(Vec<u8>, Option<String>)> {
     let damaged = |error| {
         Error::Input(format!("{name}: the workbook cannot be read ({error}); save it again as .xlsx or CSV"))
@@ -40,6 +40,13 @@ pub(super) fn to_csv(name: &str, bytes: &[u8], sheet: Option<&str>) -> Result<(V
         let mut cells = filled_cells(&mut book, chosen).map_err(|error| damaged(error.to_string()))?;
         cells.sort_by_key(|cell| cell.0);
         let Some(((last_row, _), _)) = cells.last() else { continue };
+        // A cover sheet has words and a date or two.
+        if sheet.is_none()
+            && cells.iter().filter(|cell| matches!(cell.1, Data::Float(_) | Data::Int(_))).nth(2).is_none()
+            && has_later_cells(&mut book, &names, chosen)
+        {
+            continue;
+        }
         let width = cells.iter().map(|((_, column), _)| *column).max().unwrap_or(0);
         if !may_unpack(bytes.len() as u64, (u64::from(*last_row) + 1) * (u64::from(width) + 1)) {
             refuse!("{name}: {TOO_PACKED}");
@@ -57,6 +64,14 @@ pub(super) fn to_csv(name: &str, bytes: &[u8], sheet: Option<&str>) -> Result<(V
         ),
         None => refuse!("{name}: the workbook is empty"),
     }
+}
+
+fn has_later_cells(book: &mut Book, names: &[String], after: &String) -> bool {
+    names
+        .iter()
+        .skip_while(|name| *name != after)
+        .skip(1)
+        .any(|name| filled_cells(book, name).is_ok_and(|cells| !cells.is_empty()))
 }
 
 fn filled_cells(book: &mut Book, sheet: &str) -> std::result::Result<Cells, calamine::Error> {
@@ -92,6 +107,12 @@ fn spell(cells: &Cells, last_column: u32) -> String {
                 Data::String(string) => write!(text, "\"{}\"", string.replace('"', "\"\"")),
                 Data::DateTime(moment) if moment.is_datetime() => {
                     text.write_str(&spell_moment(moment).unwrap_or_else(|| moment.to_string()))
+                }
+                // A fourth decimal keeps 1.234 from looking like a thousand.
+                Data::Float(value)
+                    if value.to_string().rsplit_once('.').is_some_and(|(_, places)| places.len() == 3) =>
+                {
+                    write!(text, "{value}0")
                 }
                 other => write!(text, "{other}"),
             };

@@ -32,6 +32,7 @@ pub(crate) struct Whole {
 }
 
 impl Text {
+    #[inline]
     pub fn entry(&self, code: usize) -> &str {
         let start = code.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.text[start as usize..self.ends[code] as usize]
@@ -67,7 +68,7 @@ pub(super) struct Interner<'a> {
 
 impl<'a> Interner<'a> {
     /// Hashing is given up on a column whose first entries, this many, are all different.
-    const TRIAL: usize = 2048;
+    const TRIAL: usize = 100;
 
     #[inline]
     pub fn push<E>(
@@ -76,7 +77,10 @@ impl<'a> Interner<'a> {
         decode: impl FnOnce(&'a [u8]) -> Result<Cow<'a, str>, E>,
     ) -> Result<(), E> {
         let repeats = self.text.ends.len() < Self::TRIAL || self.text.ends.len() < self.text.codes.len();
-        let known = self.previous.filter(|previous| previous.0 == raw).map(|previous| previous.1);
+        let known = self
+            .previous
+            .filter(|previous| previous.0.last() == raw.last() && previous.0 == raw)
+            .map(|previous| previous.1);
         let code = match known.or_else(|| if repeats { self.seen.get(raw).copied() } else { None }) {
             Some(code) => code,
             None => {
@@ -155,6 +159,7 @@ impl Keys {
         }
     }
 
+    #[inline]
     pub fn get(&self, row: usize) -> Cow<'_, str> {
         match self {
             Self::Text(text) => text.entry(text.codes[row] as usize).into(),

@@ -1,6 +1,7 @@
 //! The one table reader and writer. `docs/tables.md` says what they take.
 
 mod arrow;
+mod decimal;
 mod delimited;
 mod dialect;
 mod excel;

@@ -35,25 +35,6 @@ pub(crate) fn is_missing(text: &str) -> bool {
             && MISSING.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
-/// The plain number at the start of `bytes`, and its length.
-#[inline(always)]
-pub(super) fn leading(bytes: &[u8], decimal: Decimal) -> Option<(f64, usize)> {
-    match decimal {
-        Decimal::Point => fast_float2::parse_partial(bytes).ok(),
-        Decimal::Comma => leading_with_comma(bytes),
-    }
-}
-
-#[inline(never)]
-fn leading_with_comma(bytes: &[u8]) -> Option<(f64, usize)> {
-    let mut swapped = [0; 32];
-    for (to, &byte) in swapped.iter_mut().zip(bytes) {
-        // The two marks differ in one bit.
-        *to = if byte | 2 == b'.' { byte ^ 2 } else { byte };
-    }
-    fast_float2::parse_partial(swapped).ok().filter(|&(_, length)| length < swapped.len())
-}
-
 /// Reads a cell. Without a known mark, it takes the only one that fits.
 pub(crate) fn read(text: &str, decimal: Option<Decimal>) -> Cell {
     let text = text.trim();

@@ -15,8 +15,24 @@ use parquet::arrow::arrow_reader::{
 use rayon::prelude::*;
 use std::sync::Arc;
 
+/// Where the bytes are. Each thread opens a file for itself, since handles that are cloned share a position.
+pub(super) enum Store {
+    File(std::path::PathBuf),
+    Memory(Bytes),
+}
+
+/// Compiles `$body` for each kind of store.
+macro_rules! with_reader {
+    ($store:expr, $reader:ident => $body:expr) => {
+        match $store {
+            Store::File(path) => std::fs::File::open(path).map_err(Into::into).and_then(|$reader| $body),
+            Store::Memory(bytes) => Ok(bytes.clone()).and_then(|$reader| $body),
+        }
+    };
+}
+
 pub(super) struct ParquetFile {
-    bytes: Bytes,
+    store: Store,
     metadata: ArrowReaderMetadata,
     rows: usize,
 }
@@ -26,10 +42,11 @@ fn damaged(name: &str, error: impl std::fmt::Display) -> Error {
 }
 
 impl ParquetFile {
-    pub fn open(name: &str, bytes: Vec<u8>) -> Result<Self> {
-        let bytes = Bytes::from(bytes);
-        let plain = ArrowReaderMetadata::load(&bytes, ArrowReaderOptions::new())
-            .map_err(|error| damaged(name, error))?;
+    pub fn open(name: &str, size: u64, store: Store) -> Result<Self> {
+        let size = if let Store::Memory(bytes) = &store { bytes.len() as u64 } else { size };
+        let plain =
+            with_reader!(&store, reader => ArrowReaderMetadata::load(&reader, ArrowReaderOptions::new()))
+                .map_err(|error| damaged(name, error))?;
         let groups = plain.metadata().row_groups().iter();
         let total = |(rows, bytes): (u64, u64), group: &parquet::file::metadata::RowGroupMetaData| {
             let unpacked = group.columns().iter().map(|column| column.uncompressed_size() as u64);
@@ -38,7 +55,7 @@ impl ParquetFile {
         let ((rows, unpacked), fields) = (groups.fold((0, 0), total), plain.schema().fields());
         check_shape(name, rows as usize, fields.len())?;
         // As text, a cell would take two bytes at the least.
-        if !may_unpack(bytes.len() as u64, unpacked.max(2 * rows * fields.len() as u64)) {
+        if !may_unpack(size, unpacked.max(2 * rows * fields.len() as u64)) {
             refuse!("{name}: {TOO_PACKED}");
         }
         // Text is stored as a dictionary, and reading it as one spares a lookup for each row.
@@ -51,7 +68,7 @@ impl ParquetFile {
         let options = ArrowReaderOptions::new()
             .with_schema(Arc::new(Schema::new(fields.iter().map(field).collect::<Vec<_>>())));
         let metadata = ArrowReaderMetadata::try_new(plain.metadata().clone(), options).unwrap_or(plain);
-        Ok(Self { bytes, metadata, rows: rows as usize })
+        Ok(Self { store, metadata, rows: rows as usize })
     }
 
     pub fn schema(&self) -> &SchemaRef {
@@ -68,13 +85,11 @@ impl ParquetFile {
         {
             let rows = group.num_rows() as usize;
             let decode = |columns: &[usize]| {
-                let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
-                    self.bytes.clone(),
-                    self.metadata.clone(),
-                );
-                let mask = ProjectionMask::roots(builder.parquet_schema(), columns.iter().copied());
-                let reader =
-                    builder.with_row_groups(vec![index]).with_projection(mask).with_batch_size(rows).build();
+                let mask = ProjectionMask::roots(self.metadata.parquet_schema(), columns.iter().copied());
+                let reader = with_reader!(&self.store, reader => {
+                    let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(reader, self.metadata.clone());
+                    builder.with_row_groups(vec![index]).with_projection(mask).with_batch_size(rows).build()
+                });
                 let batch = reader
                     .map_err(|error| damaged(&name, error))?
                     .next()

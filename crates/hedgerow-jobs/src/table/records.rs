@@ -101,8 +101,17 @@ fn closing_quote(bytes: &[u8], open: usize) -> Option<usize> {
 }
 
 /// A raw field's text: unquoted, trimmed, and without a guarding apostrophe.
+#[inline]
 pub(super) fn decode(raw: &[u8]) -> Result<Cow<'_, str>, Fault> {
     fn clean(text: &str) -> &str {
+        if text
+            .as_bytes()
+            .first()
+            .zip(text.as_bytes().last())
+            .is_some_and(|(first, last)| first.is_ascii_alphanumeric() && last.is_ascii_alphanumeric())
+        {
+            return text;
+        }
         unguarded(text.trim_matches([' ', '\u{a0}', '\u{feff}', '\t']))
     }
     let text = std::str::from_utf8(raw)

@@ -5,7 +5,7 @@ use super::frame::{Table, Want};
 use super::heading::{Heading, Layout};
 use super::limits::{LONGEST_ROW, TOO_PACKED, check_shape, may_unpack};
 use super::number::Decimal;
-use super::parquet::ParquetFile;
+use super::parquet::{ParquetFile, Store};
 use super::{arrow, dialect, excel};
 use crate::error::{misuse, refuse};
 use crate::text::{inert, quoted};
@@ -48,7 +48,7 @@ pub struct ReadOptions {
     /// The text encoding, such as windows-1252 [default: found from the file]
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
-    /// The worksheet of an Excel file [default: the first that is not empty]
+    /// The worksheet of an Excel file [default: the first that holds a table]
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
 }
@@ -58,6 +58,8 @@ pub(crate) struct Stream {
     pub name: String,
     /// The size on disk; 0 if unknown.
     pub size: u64,
+    /// Where the same bytes can be read again.
+    path: Option<PathBuf>,
     blocks: Blocks,
 }
 
@@ -92,9 +94,10 @@ impl Stream {
             (name, file.metadata().map_or(0, |metadata| metadata.len()), Box::new(file))
         };
         let blocks = Blocks { name: name.clone(), buffer: Vec::new(), reader: Some(reader), separator: b',' };
-        let mut stream = Self { name, size, blocks };
+        let mut stream = Self { name, size, path: Some(path.into()).filter(|_| size > 0), blocks };
         stream.blocks.fill(BLOCK)?;
         if stream.start().starts_with(&[0x1f, 0x8b]) {
+            stream.path = None;
             stream
                 .wrap(|packed| Unpacked(Counted(flate2::read::MultiGzDecoder::new(Counted(packed, 0)), 0)))?;
         }
@@ -158,9 +161,17 @@ pub(crate) struct Source {
 }
 
 enum Body {
-    Text(Blocks, Option<Decimal>),
+    Text(Blocks, Mark),
     Parquet(ParquetFile),
     Frame(SchemaRef, Vec<RecordBatch>),
+}
+
+/// How the decimal mark is found.
+enum Mark {
+    Given(Decimal),
+    ByFile,
+    /// A workbook has true numbers beside numbers that were typed as text.
+    ByCell,
 }
 
 /// The libraries for binary formats may panic on a damaged file.
@@ -189,10 +200,16 @@ impl Source {
         if stream.start().starts_with(b"PAR1\x15")
             || stream.start().starts_with(b"PAR1") && stream.start().contains(&0)
         {
-            let file = guarded(&name, || ParquetFile::open(&name, stream.read_all()?))?;
+            let file = guarded(&name, || {
+                let store = match stream.path.take() {
+                    Some(path) => Store::File(path),
+                    None => Store::Memory(stream.read_all()?.into()),
+                };
+                ParquetFile::open(&name, size, store)
+            })?;
             return Ok(Self::typed(name, size, file.schema().clone(), Body::Parquet(file)));
         }
-        let (mut remark, mut decimal) = (None, options.decimal);
+        let mut remark = None;
         let is_workbook =
             [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"].iter().any(|magic| stream.start().starts_with(*magic));
         if is_workbook {
@@ -201,7 +218,6 @@ impl Source {
                 guarded(&name, || excel::to_csv(&name, &stream.read_all()?, options.sheet.as_deref()))?;
             stream.blocks.reader = Some(Box::new(io::Cursor::new(text)));
             stream.blocks.fill(BLOCK)?;
-            decimal = Some(Decimal::Point);
         } else {
             stream.decode(options)?;
         }
@@ -223,7 +239,16 @@ impl Source {
             }
         };
         check_shape(&name, 0, heading.names.len())?;
-        Ok(Self { name, heading, size, remark, body: Body::Text(blocks, decimal) })
+        Ok(Self {
+            name,
+            heading,
+            size,
+            remark,
+            body: Body::Text(
+                blocks,
+                if is_workbook { Mark::ByCell } else { options.decimal.map_or(Mark::ByFile, Mark::Given) },
+            ),
+        })
     }
 
     /// Whether the names come from the format, and so cannot be data.
@@ -271,12 +296,16 @@ impl Source {
         let mut table = Table::new(&name, &heading.names, &heading.groups, &wants);
         table.remarks.extend(remark);
         match body {
-            Body::Text(mut blocks, decimal) => {
+            Body::Text(mut blocks, mark) => {
                 let cells = heading.sample.iter().flat_map(|row| row.iter().zip(&wants));
                 let numbers = cells.filter(|(_, want)| want.numbers()).map(|(cell, _)| cell);
-                let decimal = decimal.or_else(|| dialect::decimal(numbers, blocks.separator));
+                let decimal = match mark {
+                    Mark::Given(decimal) => Some(decimal),
+                    Mark::ByFile => dialect::decimal(numbers, blocks.separator),
+                    Mark::ByCell => None,
+                };
                 blocks.buffer.drain(..heading.data.0);
-                let parser = Parser { wants, separator: blocks.separator, decimal };
+                let parser = Parser::new(wants, blocks.separator, decimal);
                 return parser.read(blocks, table, heading.data.1 + 1, size, monitor);
             }
             Body::Parquet(file) => guarded(&name, || file.read(&mut table, &wants, monitor))?,

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 /// Cells that one thread formats at a time.
 const CELLS_IN_A_CHUNK: usize = 32 << 10;
-const CELLS_IN_A_ROW_GROUP: usize = 4 << 20;
+const CELLS_IN_A_ROW_GROUP: usize = 1 << 19;
 
 /// The contents of an output column.
 pub(crate) enum Cells<'a> {
@@ -157,7 +157,7 @@ impl<'a> Sheet<'a> {
                         Cells::Keys(keys) => csv.push_text(&mut bytes, &keys.get(self.source_row(row))),
                         Cells::Numbers(number) => match number(row) {
                             value if value.is_nan() => {}
-                            value => bytes.extend_from_slice(digits.format(value).as_bytes()),
+                            value => bytes.extend_from_slice(digits.format_finite(value).as_bytes()),
                         },
                     }
                     bytes.push(csv.separator);
@@ -187,11 +187,13 @@ impl<'a> Sheet<'a> {
     }
 
     fn write_parquet(&self, out: &mut (dyn Write + Send), monitor: &Monitor) -> io::Result<()> {
-        use parquet::file::properties::WriterProperties;
+        use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowWriter, compute_leaves};
+        use parquet::file::properties::{EnabledStatistics, WriterProperties};
         let mut properties = WriterProperties::builder().set_compression(parquet::basic::Compression::SNAPPY);
         for (name, _) in self.columns.iter().filter(|(_, cells)| matches!(cells, Cells::Numbers(_))) {
             // Forecasts neither repeat nor pack.
             properties = (properties.set_column_dictionary_enabled(name.as_str().into(), false))
+                .set_column_statistics_enabled(name.as_str().into(), EnabledStatistics::None)
                 .set_column_compression(name.as_str().into(), parquet::basic::Compression::UNCOMPRESSED);
         }
         let types: Vec<_> = self.columns.iter().map(|(_, cells)| Stored::of(cells)).collect();
@@ -208,12 +210,27 @@ impl<'a> Sheet<'a> {
             }
             other => io::Error::other(other),
         };
-        let mut writer =
-            parquet::arrow::ArrowWriter::try_new(out, batch(0..0)?.schema(), Some(properties.build()))
-                .map_err(unwrapped)?;
-        let group_rows = CELLS_IN_A_ROW_GROUP.div_ceil(self.columns.len().max(1));
-        for first in (0..self.rows).step_by(group_rows) {
-            writer.write(&batch(first..self.rows.min(first + group_rows))?).map_err(unwrapped)?;
+        let schema = batch(0..0)?.schema();
+        let writer = ArrowWriter::try_new(out, schema.clone(), Some(properties.build()))
+            .and_then(ArrowWriter::into_serialized_writer);
+        let (mut writer, factory) = writer.map_err(unwrapped)?;
+        let group_rows = CELLS_IN_A_ROW_GROUP.div_ceil(self.columns.len().clamp(1, 32));
+        for (index, first) in (0..self.rows).step_by(group_rows).enumerate() {
+            let batch = batch(first..self.rows.min(first + group_rows))?;
+            let encode = |(column, mut writer): (usize, ArrowColumnWriter)| {
+                compute_leaves(schema.field(column), batch.column(column))?
+                    .iter()
+                    .try_for_each(|leaf| writer.write(leaf))?;
+                writer.close()
+            };
+            let mut write_group = || {
+                let chunks: parquet::errors::Result<Vec<_>> =
+                    factory.create_column_writers(index)?.into_par_iter().enumerate().map(encode).collect();
+                let mut group = writer.next_row_group()?;
+                chunks?.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+                group.close()
+            };
+            write_group().map_err(unwrapped)?;
             monitor.advance(group_rows as u64);
             monitor.check().map_err(io::Error::other)?;
         }
