@@ -2,6 +2,7 @@
 
 pub mod combine;
 mod error;
+pub mod game;
 mod loss;
 mod monitor;
 pub mod oracle;

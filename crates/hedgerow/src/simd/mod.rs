@@ -64,3 +64,11 @@ macro_rules! with_lanes {
     };
 }
 pub(crate) use with_lanes;
+
+/// Compiles `$body` for each instruction set and runs the widest, for kernels that have no layout.
+macro_rules! vectorised {
+    ($simd:pat => $body:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $body)
+    };
+}
+pub(crate) use vectorised;

@@ -1,0 +1,136 @@
+//! The best strategy so far for each player. Every stage offers its results here, and the certificate judges them.
+
+use super::certificate::{column_payoffs, greatest, least, row_payoffs};
+use super::matrix::Game;
+use crate::Monitor;
+use std::time::Instant;
+
+/// The bounds at one moment of a solve.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    /// Since the start.
+    pub seconds: f64,
+    /// The stage that was running.
+    pub stage: &'static str,
+    /// As [`Solution::gap`](super::Solution::gap).
+    pub gap: f64,
+}
+
+/// One player's strategy.
+#[derive(Clone, Default)]
+pub(super) struct Side {
+    pub strategy: Vec<f64>,
+    /// The payoff of each of the opponent's replies, and of the best one.
+    pub replies: Vec<f64>,
+    pub secures: f64,
+}
+
+/// A strategy for each player.
+#[derive(Clone)]
+pub(super) struct Pair {
+    pub rows: Side,
+    pub columns: Side,
+}
+
+impl Pair {
+    /// Tidies and evaluates strategies in any scale.
+    pub fn new(game: &Game, [rows, columns]: [Vec<f64>; 2]) -> Self {
+        let (rows, columns) = (normalised(rows), normalised(columns));
+        let (against_rows, against_columns) = (column_payoffs(game, &rows), row_payoffs(game, &columns));
+        Self {
+            rows: Side { strategy: rows, secures: least(&against_rows), replies: against_rows },
+            columns: Side {
+                strategy: columns,
+                secures: greatest(&against_columns),
+                replies: against_columns,
+            },
+        }
+    }
+
+    pub fn width(&self) -> f64 {
+        (self.columns.secures - self.rows.secures).max(0.0)
+    }
+
+    /// The expected payoff when both are played.
+    pub fn value(&self) -> f64 {
+        self.rows.strategy.iter().zip(&self.columns.replies).map(|(share, payoff)| share * payoff).sum()
+    }
+}
+
+fn normalised(mut strategy: Vec<f64>) -> Vec<f64> {
+    strategy
+        .iter_mut()
+        .for_each(|share| *share = if *share > 0.0 && share.is_finite() { *share } else { 0.0 });
+    if strategy.iter().all(|&share| share == 0.0) {
+        strategy.fill(1.0);
+    }
+    let total: f64 = strategy.iter().sum();
+    strategy.iter_mut().for_each(|share| *share /= total);
+    strategy
+}
+
+pub(super) struct Incumbent<'a> {
+    pub game: &'a Game<'a>,
+    pub tolerance: f64,
+    pub monitor: &'a Monitor,
+    pub rows: Side,
+    pub columns: Side,
+    pub history: Vec<Step>,
+    /// Set if a stop left the answer looser than was asked, even if within the tolerance.
+    pub cut_short: bool,
+    start: Instant,
+}
+
+impl<'a> Incumbent<'a> {
+    pub fn new(game: &'a Game, tolerance: f64, monitor: &'a Monitor) -> Self {
+        let start = Instant::now();
+        // A few strategies, evenly spaced, are enough to start from and cost next to nothing to judge.
+        let spread = |count: usize| (0..count).map(|at| f64::from(at % count.div_ceil(8) == 0)).collect();
+        let Pair { rows, columns } = Pair::new(game, [spread(game.rows), spread(game.columns)]);
+        let mut incumbent =
+            Self { game, tolerance, monitor, rows, columns, history: Vec::new(), cut_short: false, start };
+        incumbent.show("start", incumbent.gap());
+        incumbent
+    }
+
+    pub fn pair(&self) -> Pair {
+        Pair { rows: self.rows.clone(), columns: self.columns.clone() }
+    }
+
+    pub fn gap(&self) -> f64 {
+        let width = (self.columns.secures - self.rows.secures).abs();
+        if width == 0.0 { 0.0 } else { width / self.game.range }
+    }
+
+    pub fn is_solved(&self) -> bool {
+        self.gap() <= self.tolerance
+    }
+
+    pub fn offer(&mut self, stage: &'static str, strategies: [Vec<f64>; 2]) -> Pair {
+        let pair = Pair::new(self.game, strategies);
+        if pair.rows.secures >= self.rows.secures {
+            self.rows.clone_from(&pair.rows);
+        }
+        if pair.columns.secures <= self.columns.secures {
+            self.columns.clone_from(&pair.columns);
+        }
+        self.show(stage, self.gap());
+        pair
+    }
+
+    /// Reports progress. A stage may give its own estimate of the gap between offers.
+    pub fn show(&mut self, stage: &'static str, gap: f64) {
+        let (seconds, gap) = (self.start.elapsed().as_secs_f64(), gap.min(self.gap()));
+        // Steps are thinned, so that a long solve keeps a short history.
+        if let [.., before, last] = self.history[..]
+            && before.stage == stage
+            && last.seconds < before.seconds * 1.01
+        {
+            self.history.pop();
+        }
+        self.history.push(Step { seconds, stage, gap });
+        if seconds > 0.1 {
+            self.monitor.begin(format!("{stage}: gap {gap:.1e}"), 0);
+        }
+    }
+}
