@@ -3,8 +3,8 @@
 use crate::{Answer, Arguments};
 use clap::CommandFactory;
 use hedgerow::Monitor;
-use hedgerow::combine::Ledger;
-use hedgerow_jobs::{Common, Error, Input, Result, Summary, combine, inspect};
+use hedgerow_jobs::concept::{ClassOptions, NamedClass, dimension, learn, verify};
+use hedgerow_jobs::{Common, Error, Input, Result, Summary, combine, hedge, inspect, simulate, solve};
 use std::path::PathBuf;
 
 pub const EXAMPLES: &str = "\
@@ -15,6 +15,9 @@ Examples:
   hedgerow simulate --list
 
 Exit status: 0 done; 1 bad input or failure; 2 bad usage; 3 stopped at a limit, with valid bounds.";
+
+const CLASS: &str = "A 0/1 table with a row for each hypothesis; or thresholds:POINTS, intervals:POINTS, singletons:POINTS, \
+                     parities:BITS, conjunctions:BITS, rectangles:WIDTHxHEIGHT or stumps:TABLE";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -31,6 +34,78 @@ Examples:
         tables: Vec<PathBuf>,
         #[command(flatten)]
         options: Box<combine::Options>,
+    },
+    /// Split a stake among actions, from a table of their losses
+    #[command(after_help = "\
+Examples:
+  hedgerow hedge losses.csv --weights allocation.csv
+  hedgerow hedge returns.csv --gains --range -0.1,0.1 --tuning anytime
+  hedgerow hedge today.csv --state routing.state --sample --seed 7")]
+    Hedge {
+        /// A row for each round and a column for each action; - for standard input
+        losses: PathBuf,
+        #[command(flatten)]
+        options: hedge::Options,
+    },
+    /// Solve a zero-sum game, with strategies that prove the answer
+    #[command(after_help = "\
+Examples:
+  hedgerow solve win_rates.csv
+  hedgerow solve patrols.mtx --tolerance 1e-6 --time-limit 60
+  hedgerow solve costs.nfg --minimize --method hedge")]
+    Solve {
+        /// CSV, Excel, Parquet, .npy, Matrix Market or Gambit .nfg; - for standard input
+        game: PathBuf,
+        #[command(flatten)]
+        options: solve::Options,
+    },
+    /// Find the Littlestone and VC dimensions of a class, exactly
+    #[command(after_help = "\
+Examples:
+  hedgerow dimension class.csv --certificate proof.json
+  hedgerow dimension thresholds:2^60
+  hedgerow dimension friends.edges --graph --only vc --time-limit 10")]
+    Dimension {
+        #[arg(help = CLASS)]
+        class: PathBuf,
+        #[command(flatten)]
+        options: dimension::Options,
+    },
+    /// Check a certificate of a dimension, with no search
+    #[command(after_help = "Examples:\n  hedgerow verify class.csv proof.json")]
+    Verify {
+        #[arg(help = CLASS)]
+        class: PathBuf,
+        /// A file that dimension --certificate wrote
+        certificate: PathBuf,
+        /// Print one JSON object in place of the summary
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        options: ClassOptions,
+    },
+    /// Predict a stream of labels, with mistakes beside their bound
+    #[command(after_help = "\
+Examples:
+  hedgerow learn class.csv stream.csv
+  hedgerow learn intervals:100 noisy.csv --learner agnostic -o predictions.csv")]
+    Learn {
+        #[arg(help = CLASS)]
+        class: PathBuf,
+        /// A table with the columns point and label
+        stream: PathBuf,
+        #[command(flatten)]
+        options: learn::Options,
+    },
+    /// Play a learner against an adversary, with regret beside its bounds
+    #[command(after_help = "\
+Examples:
+  hedgerow simulate --list
+  hedgerow simulate --learner leader --adversary spiteful --experts 4
+  hedgerow simulate --learner soa --adversary tree --class intervals:64")]
+    Simulate {
+        #[command(flatten)]
+        options: simulate::Options,
     },
     /// Show the weights, scores and waiting rounds in a state file
     #[command(after_help = "Examples:\n  hedgerow inspect daily.state --series north")]
@@ -92,10 +167,38 @@ impl Command {
                     .1)
                 })
             }
-            Self::Inspect { file, series, json } => {
-                let ledger = hedgerow::store::load(&file, Ledger::from_bytes)?;
-                answer(&inspect::Inspection::of(&ledger, series.as_deref())?, json)
+            Self::Hedge { losses, options } => job(&options.common, &[&options.weights], monitor, || {
+                hedge::run(&Input::Path(losses), &options, options.common.report.is_some(), monitor)
+            }),
+            Self::Solve { game, options } => {
+                job(&options.common, &[], monitor, || solve::run(&Input::Path(game), &options, monitor))
             }
+            Self::Dimension { class, options } => {
+                job(&options.common, &[&options.certificate], monitor, || {
+                    dimension::run(&Input::Path(class), &options, monitor)
+                })
+            }
+            Self::Verify { class, certificate, json, options } => answer(
+                &verify::check(NamedClass::read(&Input::Path(class), &options)?, &certificate, &options)?,
+                json,
+            ),
+            Self::Learn { class, stream, options } => {
+                job(&options.common, &[&options.output], monitor, || {
+                    learn::run(&Input::Path(class), &Input::Path(stream), &options, monitor)
+                })
+            }
+            Self::Simulate { options } if options.list => {
+                let text = if options.common.json {
+                    format!("{}\n", simulate::pairings())
+                } else {
+                    simulate::PAIRINGS.into()
+                };
+                Ok(Answer { text, ..Answer::default() })
+            }
+            Self::Simulate { options } => {
+                job(&options.common, &[], monitor, || simulate::run(&options, monitor))
+            }
+            Self::Inspect { file, series, json } => answer(&inspect::run(&file, series.as_deref())?, json),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "hedgerow", &mut script);

@@ -5,7 +5,9 @@ use crate::combine::{KEY_BREAK, measure};
 use crate::error::refuse;
 use crate::text::{counted, grid, grouped, inert, listed, quoted, rounded, short};
 use crate::time;
+use hedgerow::allocate::{Bandit, Hedge};
 use hedgerow::combine::{Ledger, Standing};
+use hedgerow::store::{self, Kind};
 use hedgerow::{Delay, Loss, Rule};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -45,6 +47,65 @@ pub struct Inspection {
     pub experts: Vec<String>,
     pub waiting: usize,
     pub learners: Vec<Learner>,
+}
+
+/// The state of a bandit.
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct BanditState {
+    pub decisions: u64,
+    pub waiting: usize,
+    pub arms: Vec<String>,
+    pub weights: Vec<f64>,
+}
+
+/// Any state.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum State {
+    Combine(Inspection),
+    Hedge(crate::hedge::Summary),
+    Bandit(BanditState),
+}
+
+/// Reads a state file of any kind.
+pub fn run(path: &std::path::Path, series: Option<&str>) -> Result<State> {
+    store::load(path, |bytes| {
+        Ok(match Kind::of(bytes)? {
+            Kind::Combine => Inspection::of(&Ledger::from_bytes(bytes)?, series).map(State::Combine),
+            Kind::Hedge => Ok(State::Hedge(crate::hedge::Summary::of(&mut Hedge::from_bytes(bytes)?.0))),
+            Kind::Bandit => {
+                let mut bandit = Bandit::from_bytes(bytes)?;
+                let ((decisions, waiting), arms) = (bandit.counts(), bandit.arms().to_vec());
+                Ok(State::Bandit(BanditState {
+                    decisions,
+                    waiting,
+                    arms,
+                    weights: bandit.weights().to_vec(),
+                }))
+            }
+        })
+    })?
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Combine(inspection) => inspection.fmt(out),
+            Self::Hedge(summary) => summary.fmt(out),
+            Self::Bandit(BanditState { decisions, waiting, arms, weights }) => {
+                writeln!(
+                    out,
+                    "A bandit after {}, with {} waiting for a reward",
+                    counted(*decisions as usize, "decision"),
+                    grouped(waiting)
+                )?;
+                let weights = listed(weights.iter().map(|&weight| rounded(weight, 3)));
+                grid(out, 2, &[vec!["arms".into(), listed(arms)], vec!["weights".into(), weights]])
+            }
+        }
+    }
 }
 
 impl Inspection {
@@ -107,7 +168,7 @@ impl Inspection {
     }
 }
 
-impl crate::Summary for Inspection {
+impl crate::Summary for State {
     fn warnings(&self) -> &[String] {
         &[]
     }

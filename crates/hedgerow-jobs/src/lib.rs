@@ -3,11 +3,16 @@
 //! The command line and the Python package are thin faces on this crate. It is not a stable interface.
 
 pub mod combine;
+pub mod concept;
 mod error;
+pub mod hedge;
 pub mod inspect;
 mod job;
+mod labelled;
 mod names;
 mod report;
+pub mod simulate;
+pub mod solve;
 mod table;
 pub mod text;
 mod time;

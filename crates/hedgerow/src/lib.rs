@@ -1,6 +1,9 @@
 //! Learning from expert advice, with proven guarantees.
 
+pub mod allocate;
+pub mod arena;
 pub mod combine;
+pub mod concept;
 mod error;
 pub mod game;
 mod loss;

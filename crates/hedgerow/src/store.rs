@@ -68,11 +68,15 @@ pub(crate) fn damaged() -> Error {
 }
 
 /// Appends the postcard encoding of `value`.
-pub(crate) fn encode(value: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
+pub fn encode(value: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
     postcard::to_extend(value, bytes).expect("state holds only types that postcard can write")
 }
 
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+/// Reads what [`encode`] wrote.
+///
+/// # Errors
+/// If it is damaged.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(|_| damaged())
 }
 

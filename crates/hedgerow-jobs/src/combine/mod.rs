@@ -8,6 +8,7 @@ mod output;
 mod prepared;
 mod records;
 mod render;
+mod report;
 mod roles;
 mod rounds;
 mod scores;
@@ -22,6 +23,7 @@ pub use scores::Scorer;
 pub(crate) use scores::measure;
 pub use summary::Summary;
 
+use crate::error::misuse;
 use crate::job::StateFile;
 use crate::report::Report;
 use crate::table::Output;
@@ -39,6 +41,7 @@ pub struct Combined {
     prepared: Prepared,
     replay: Replay,
     change: Option<StateChange>,
+    from_files: bool,
 }
 
 /// Combines the forecasts in `inputs`, and writes the files that the options name.
@@ -72,16 +75,16 @@ pub fn run<T: Send>(
 
     monitor.begin("combining", prepared.records.count as u64);
     // A state moves on, so its weights cannot be worked out later.
-    let weights = options.weights.is_some()
-        || ledger.is_some()
-            && (options.common.report.is_some() || inputs.iter().any(|input| input.path().is_none()));
+    let from_files = inputs.iter().all(|input| input.path().is_some());
+    let weights =
+        options.weights.is_some() || ledger.is_some() && (options.common.report.is_some() || !from_files);
     let request = Request { weights, monitor: Some(monitor), ..Request::default() };
     let (replay, change) = match &mut ledger {
         Some(ledger) => state::advance(ledger, continued, &mut prepared, &options, request)
             .map(|(replay, change)| (replay, Some(change)))?,
         None => (replay(&prepared.settings, &prepared.panel(), request)?, None),
     };
-    let mut combined = Combined { options, prepared, replay, change };
+    let mut combined = Combined { options, prepared, replay, change, from_files };
     combined.spare_fuller_outputs();
     let options = &combined.options;
     scores::check_oracles(&combined.prepared.settings, &combined.prepared.panel(), &options.oracle)?;
@@ -143,7 +146,11 @@ impl Combined {
 
     /// The output table.
     pub fn forecasts(&self) -> Columns {
-        Columns::of(&View::new(&self.prepared).forecasts(&self.replay, false), &self.prepared)
+        Columns::of(
+            &View::new(&self.prepared).forecasts(&self.replay, false),
+            &self.prepared,
+            self.from_files,
+        )
     }
 
     /// Whether the output has a row for each row of the input, as opposed to one for each round of a long table.
@@ -161,11 +168,24 @@ impl Combined {
 
     /// The table of weights.
     pub fn weights(&self, monitor: &Monitor) -> Result<Columns> {
-        Ok(Columns::of(&View::new(&self.prepared).weights(&*self.weighted(monitor)?), &self.prepared))
+        if self.change.is_some() && self.replay.weights.is_empty() {
+            misuse!("the state has moved on, so this run's weights are gone; ask for them with --weights");
+        }
+        Ok(Columns::of(
+            &View::new(&self.prepared).weights(&*self.weighted(monitor)?),
+            &self.prepared,
+            self.from_files,
+        ))
     }
 
     /// The figures.
-    pub fn report(&self, _monitor: &Monitor) -> Result<Report> {
-        Ok(Report)
+    pub fn report(&self, monitor: &Monitor) -> Result<Report> {
+        let (scorer, replay) = (self.scorer(monitor)?, self.weighted(monitor)?);
+        Ok(report::report(
+            &self.prepared,
+            &replay,
+            &scorer,
+            &Summary::new(&self.prepared, &replay, &scorer, self.change.clone()),
+        ))
     }
 }

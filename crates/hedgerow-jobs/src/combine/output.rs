@@ -112,9 +112,9 @@ impl<'a> View<'a> {
             sheet.add_numbers("quantile", |record| records.levels[record]);
         }
         let width = records.experts.len() + 1;
-        let names = records.experts.iter().map(String::as_str).chain(["offset"]);
+
         for expert in self.prepared.experts_as_given().into_iter().chain([width - 1]) {
-            let name = names.clone().nth(expert).unwrap_or_default();
+            let name = records.experts.get(expert).map_or("offset", String::as_str);
             sheet.add_numbers(name, move |record| replay.weights[self.round(record) * width + expert]);
         }
         sheet
@@ -133,8 +133,8 @@ impl Prepared {
 /// A sheet's numbers, and the input rows that hold its keys.
 #[derive(Clone, Debug, Default)]
 pub struct Columns {
-    /// The names of the key columns, as the input has them.
-    pub keys: Vec<String>,
+    /// The key columns by name. Their text is given only if the input was a file, since a frame has its own.
+    pub keys: Vec<(String, Vec<String>)>,
     /// The input row for each row.
     pub rows: Vec<u32>,
     /// The other columns.
@@ -142,14 +142,16 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub(super) fn of(sheet: &Sheet, prepared: &Prepared) -> Self {
-        let source = |row: usize| {
-            prepared.table.original_row(sheet.source_rows.get(row).map_or(row, |&row| row as usize)) as u32
-        };
+    pub(super) fn of(sheet: &Sheet, prepared: &Prepared, with_text: bool) -> Self {
+        let source = |row: usize| prepared.table.original_row(sheet.source_row(row)) as u32;
         let mut columns = Self { rows: (0..sheet.rows).map(source).collect(), ..Self::default() };
         for (name, cells) in &sheet.columns {
             match cells {
-                Cells::Keys(_) => columns.keys.push(name.clone()),
+                Cells::Keys(keys) => {
+                    let text = (0..if with_text { sheet.rows } else { 0 })
+                        .map(|row| keys.get(sheet.source_row(row)).into_owned());
+                    columns.keys.push((name.clone(), text.collect()));
+                }
                 Cells::Numbers(number) => {
                     columns.numbers.push((name.clone(), (0..sheet.rows).map(number).collect()))
                 }

@@ -1,6 +1,6 @@
 //! The summary of `combine`, in words.
 
-use super::scores::{Scorecard, Scores};
+use super::scores::{HorizonScores, Scorecard, Scores};
 use super::summary::Summary;
 use crate::text::{counted, grid, grouped, inert, listed, short};
 use std::fmt::{self, Display, Formatter};
@@ -49,8 +49,8 @@ impl Scorecard {
         )
     }
 
-    /// The name and score of each thing compared.
-    pub(super) fn lines(&self) -> Vec<(&'static str, f64)> {
+    /// A header, and a row for each thing compared.
+    pub(super) fn score_rows(&self) -> Vec<Vec<String>> {
         let Scores { combined, mean, median, best_expert, best_convex, best_linear, best_switching } =
             self.scores;
         let lines = [
@@ -62,37 +62,20 @@ impl Scorecard {
             ("best linear mix, in hindsight", best_linear),
             ("best sequence, in hindsight", best_switching),
         ];
-        lines.into_iter().filter_map(|(name, score)| Some((name, score?))).collect()
+        let ratio = |score: f64| {
+            mean.filter(|&mean| mean > 0.0).map(|mean| format!("{:.3}", score / mean)).unwrap_or_default()
+        };
+        let rows = lines
+            .into_iter()
+            .filter_map(|(name, score)| Some(vec![name.into(), short(score?), ratio(score?)]));
+        [vec![format!("over {}", counted(self.scored_rows, "row")), self.measure.clone(), "÷ mean".into()]]
+            .into_iter()
+            .chain(rows)
+            .collect()
     }
-}
 
-impl Display for Scorecard {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        writeln!(out, "\n{}", self.verdict())?;
-        let Some(mean) = self.scores.mean else { return Ok(()) };
-        let mut rows = vec![vec![
-            format!("over {}", counted(self.scored_rows, "row")),
-            self.measure.clone(),
-            "÷ mean".into(),
-        ]];
-        let ratio = |score: f64| if mean > 0.0 { format!("{:.3}", score / mean) } else { String::new() };
-        rows.extend(
-            self.lines().into_iter().map(|(name, score)| vec![name.into(), short(score), ratio(score)]),
-        );
-        writeln!(out)?;
-        grid(out, 1, &rows)?;
-        if !self.horizons.is_empty() {
-            let mut rows =
-                vec![["horizon", "rows", "combined", "mean", "best expert"].map(String::from).to_vec()];
-            rows.extend(self.horizons.iter().take(MOST_LINES).map(|own| {
-                let scores = [own.scores.combined, own.scores.mean, own.scores.best_expert]
-                    .map(|score| score.map(short).unwrap_or_default());
-                [own.horizon.to_string(), grouped(own.scored_rows)].into_iter().chain(scores).collect()
-            }));
-            writeln!(out)?;
-            grid(out, 0, &rows)?;
-            more(out, self.horizons.len())?;
-        }
+    /// A header, and a row for each interval or else for each level.
+    pub(super) fn coverage_rows(&self) -> Option<Vec<Vec<String>>> {
         let nominal = |share: f64| format!("{}%", short(share * 100.0));
         let intervals = self.coverage.iter().rev().filter_map(|own| {
             Some(vec![format!("{} interval", nominal(1.0 - 2.0 * own.level)), percent(own.inside?)])
@@ -103,13 +86,27 @@ impl Display for Scorecard {
                 vec![format!("up to the {} quantile", nominal(own.level)), percent(own.at_or_below)]
             }));
         }
-        if !rows.is_empty() {
-            let count = rows.len();
-            rows.truncate(MOST_LINES);
-            rows.insert(0, vec![String::new(), "coverage".into()]);
+        (!rows.is_empty()).then(|| [vec![vec![String::new(), "coverage".into()]], rows].concat())
+    }
+}
+
+impl Display for Scorecard {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        writeln!(out, "\n{}", self.verdict())?;
+        let horizon = |own: &HorizonScores| {
+            let scores = [own.scores.combined, own.scores.mean, own.scores.best_expert]
+                .map(|score| score.map(short).unwrap_or_default());
+            [own.horizon.to_string(), grouped(own.scored_rows)].into_iter().chain(scores).collect()
+        };
+        let header = ["horizon", "rows", "combined", "mean", "best expert"].map(String::from).to_vec();
+        let horizons = [header].into_iter().chain(self.horizons.iter().map(horizon)).collect();
+        for rows in [self.score_rows(), horizons, self.coverage_rows().unwrap_or_default()]
+            .iter()
+            .filter(|rows| rows.len() > 1)
+        {
             writeln!(out)?;
-            grid(out, 1, &rows)?;
-            more(out, count)?;
+            grid(out, 1, &rows[..rows.len().min(MOST_LINES + 1)])?;
+            more(out, rows.len() - 1)?;
         }
         Ok(())
     }

@@ -22,8 +22,6 @@ pub(crate) struct Heading {
     /// Where the header and the data begin, in bytes and lines from 0.
     pub(super) start: (usize, usize),
     pub(super) data: (usize, usize),
-    /// Whether the header leaves out the name of a first column of row names.
-    pub(crate) short: bool,
 }
 
 fn is_number(cell: &str) -> bool {
@@ -75,7 +73,7 @@ impl Heading {
         // A separator at the end of each line adds no column.
         let used = rows.iter().map(extent).max().unwrap_or(0).max(extent(header) + usize::from(short));
         names.truncate(used);
-        Some(Self { names, short, ..Self::after(header, header, rows) })
+        Some(Self { names, ..Self::after(header, header, rows) })
     }
 
     fn after(first: &Record, last: &Record, rows: &[Record]) -> Self {

@@ -118,7 +118,7 @@ impl<'a> Sheet<'a> {
         self.columns.push((name.into(), Cells::Numbers(Box::new(number))));
     }
 
-    fn source_row(&self, row: usize) -> usize {
+    pub fn source_row(&self, row: usize) -> usize {
         self.source_rows.get(row).map_or(row, |&row| row as usize)
     }
 

@@ -150,6 +150,39 @@ impl Combiner {
             }
             next = expert + 1;
         }
+        self.issue(time)
+    }
+
+    /// As [`Self::predict`], with forecasts in the order of [`Ledger::experts`]. If there are none yet, `name` is
+    /// asked for that many names, which must sort in their own order.
+    ///
+    /// # Errors
+    /// As [`Self::predict`], or if the number of forecasts is not that of the experts.
+    pub fn predict_in_order(
+        &mut self,
+        time: i64,
+        forecasts: &[f64],
+        name: impl FnOnce(usize) -> Vec<String>,
+    ) -> Result<Option<f64>> {
+        let loss = self.ledger.settings().loss;
+        if forecasts.len() == self.row.len()
+            && forecasts.iter().all(|&forecast| check_forecast(loss, forecast).is_ok())
+        {
+            self.row.copy_from_slice(forecasts);
+            return self.issue(time);
+        }
+        let names = if self.experts.is_empty() { name(forecasts.len()) } else { self.experts.clone() };
+        if names.len() != forecasts.len() {
+            return Err(Error::Input(format!(
+                "there are {} forecasts for {} experts; give one for each, or name them",
+                forecasts.len(),
+                names.len()
+            )));
+        }
+        self.predict(time, &names.into_iter().zip(forecasts.iter().copied()).collect::<Vec<_>>())
+    }
+
+    fn issue(&mut self, time: i64) -> Result<Option<f64>> {
         let panel = Panel {
             experts: &self.experts,
             columns: &self.columns,

@@ -32,7 +32,7 @@ macro_rules! total {
         vectorised!(simd => {
             let mut totals = [$({ stringify!($term); Vector::splat(simd, 0.0) }),+];
             for start in (0..length).step_by(LANES) {
-                $(let $name = padded(simd, &$slice[start..]);)+
+                $(let $name = Lanes::new(simd, Layout::Experts).load_padded(&$slice[start..]);)+
                 for (total, term) in totals.iter_mut().zip([$($term),+]) {
                     *total += term;
                 }
@@ -40,16 +40,6 @@ macro_rules! total {
             totals.map(#[inline(always)] |total| total.reduce_sum())
         })
     }};
-}
-
-#[inline(always)]
-fn padded<S: Simd>(simd: S, values: &[f64]) -> Vector<S> {
-    if let Some(block) = values.first_chunk() {
-        return Vector::load_array_ref(simd, block);
-    }
-    let mut block = [0.0; LANES];
-    block[..values.len()].copy_from_slice(values);
-    Vector::load_array_ref(simd, &block)
 }
 
 impl Player {

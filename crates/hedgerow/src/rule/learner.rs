@@ -86,6 +86,47 @@ impl RuleState {
         self.shape.load(snapshot, experts, &mut self.state, Place::alone(self.experts));
     }
 
+    /// Gives Hedge a new fixed rate. Its weights come from the totals, so the rate applies to the past as well.
+    pub fn set_rate(&mut self, rate: f64) {
+        if let AnyRule::Hedge(hedge) = &mut self.rule {
+            hedge.rate = Rate::Fixed(rate);
+        }
+    }
+
+    pub fn forget(&mut self) {
+        self.state.fill([0.0; LANES]);
+    }
+
+    /// Plays the current weights against `losses` times `sign`, learns from them, and adds them to `totals`.
+    /// Returns the expected loss and the weights that were played.
+    #[inline]
+    pub fn play(&mut self, losses: &[f64], sign: f64, totals: &mut [Block]) -> (f64, &[f64]) {
+        let (state, prior, weights, regrets) =
+            (&mut *self.state, &*self.prior, &mut *self.weights, &mut *self.regrets);
+        // Hedge is blind to a shift of all regrets, so its next round need not wait for this one's expected loss.
+        let shift_blind = matches!(self.rule, AnyRule::Hedge(_) | AnyRule::Leader(_));
+        let expected = with_rule!(&self.rule, rule => with_lanes!(self.set, Layout::Experts, lanes => {
+            rule.scores(lanes, state, prior, weights);
+            normalise(lanes, prior, weights);
+            let (first, mut expected) = (losses[0] * sign, lanes.sum());
+            for (k, (regret, total)) in regrets.iter_mut().zip(totals).enumerate() {
+                let loss = lanes.load_padded(&losses[k * LANES..]) * sign;
+                *total = (lanes.load(total) + loss).to_array();
+                expected.add(k, (loss - first) * lanes.load(&weights[k]));
+                *regret = lanes.keep(lanes.load(&prior[k]).simd_gt(0.0), first - loss).to_array();
+            }
+            let expected = expected.total();
+            if !shift_blind {
+                for (regret, prior) in regrets.iter_mut().zip(prior) {
+                    *regret = lanes.keep(lanes.load(prior).simd_gt(0.0), lanes.load(regret) + expected).to_array();
+                }
+            }
+            rule.update(lanes, state, prior, regrets);
+            expected[0] + first
+        }));
+        (expected, &self.weights.as_flattened()[..self.experts])
+    }
+
     /// The current weights, which sum to one.
     pub fn weights(&mut self) -> &[f64] {
         let (state, prior, weights) = (&*self.state, &*self.prior, &mut *self.weights);

@@ -21,6 +21,7 @@ pub(crate) use learner::{AnyRule, RuleState, with_rule};
 pub(crate) use mlewa::MlEwa;
 pub(crate) use mlpol::MlPol;
 pub(crate) use mlprod::MlProd;
+pub(crate) use softmax::exponential_weights;
 pub(crate) use uniform::Uniform;
 
 use crate::simd::*;

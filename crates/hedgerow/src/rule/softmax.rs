@@ -108,3 +108,15 @@ pub(super) fn mixability_gap<S: Simd>(
     let mixed = (peak_after - peak_before) + ln(after.total() / before) / rate;
     (mixed - expected.total() / before).max(0.0)
 }
+
+/// `exp(exponent)` up to a common factor, for a number of experts that keeps changing.
+pub(crate) fn exponential_weights(exponents: &[f64]) -> Vec<f64> {
+    let blocks = exponents.len().div_ceil(LANES);
+    let [mut values, mut mass, mut weights] = [0, 1, 2].map(|_| vec![[0.0; LANES]; blocks]);
+    values.as_flattened_mut()[..exponents.len()].copy_from_slice(exponents);
+    mass.as_flattened_mut()[..exponents.len()].fill(1.0);
+    with_lanes!(InstructionSet::default(), Layout::Experts, lanes => softmax(lanes, &values, lanes.splat(1.0), &mass, &mut weights));
+    let mut weights = weights.into_flattened();
+    weights.truncate(exponents.len());
+    weights
+}

@@ -54,6 +54,20 @@ impl<S: Simd> Lanes<S> {
         Vector::load_array_ref(self.simd, block)
     }
 
+    /// The first eight values, with zeros for any that are lacking.
+    #[inline(always)]
+    pub fn load_padded(self, values: &[f64]) -> Vector<S> {
+        if let Some(block) = values.first_chunk() {
+            return self.load(block);
+        }
+        // Built in registers: a vector load would stall on scalar stores.
+        let (mut padded, lanes) = (self.splat(0.0), Self::new(self.simd, Layout::Experts).experts_in(0));
+        for (lane, &value) in values.iter().enumerate() {
+            padded = lanes.simd_eq(lane as f64).select(self.splat(value), padded);
+        }
+        padded
+    }
+
     /// `value` where `mask` holds, and 0 elsewhere.
     #[inline(always)]
     pub fn keep(self, mask: Mask<S>, value: Vector<S>) -> Vector<S> {

@@ -4,12 +4,14 @@
 //! into [`with_lanes!`]. For the same reason kernels avoid closures.
 
 mod buffer;
+mod extremes;
 mod lanes;
 mod math;
 mod median;
 mod shape;
 
 pub(crate) use buffer::{Buffer, fields, fields_mut, take, take_mut};
+pub(crate) use extremes::extremes;
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use lanes::{Lanes, Layout};
 pub(crate) use math::{exp, ln, portable_ln};

@@ -1,0 +1,259 @@
+//! `hedgerow learn`.
+
+use super::class::{ClassOptions, NamedClass, label_of};
+use crate::error::refuse;
+use crate::names::Lookup;
+use crate::report::Report;
+use crate::table::{Layout, Sheet, Source, Table, Want};
+use crate::text::{counted, folded, listed, quoted, short};
+use crate::{Common, Error, Input, Result};
+use hedgerow::Monitor;
+use hedgerow::allocate::Record;
+use hedgerow::concept::{Agnostic, Class, Halving, Learner, Soa, WeightedMajority, best_mistakes};
+use serde::Serialize;
+use std::fmt;
+use std::path::PathBuf;
+
+/// A learner of labels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    /// The Standard Optimal Algorithm, for labels that some hypothesis fits
+    #[default]
+    Soa,
+    /// The majority of the hypotheses that fit so far
+    Halving,
+    /// A vote in which a mistake halves a hypothesis's weight
+    WeightedMajority,
+    /// Randomised, with regret of about √(T·Ldim) on any labels
+    Agnostic,
+}
+
+impl Kind {
+    pub(crate) fn learner<'a>(
+        self,
+        class: &Class,
+        rounds: u64,
+        monitor: &'a Monitor,
+    ) -> Result<Box<dyn Learner + 'a>> {
+        Ok(match self {
+            Self::Soa => Box::new(Soa::new(class, monitor)?),
+            Self::Halving => Box::new(Halving::new(class)?),
+            Self::WeightedMajority => Box::new(WeightedMajority::new(class)?),
+            Self::Agnostic => Box::new(Agnostic::new(class, rounds)?),
+        })
+    }
+}
+
+/// The options of `hedgerow learn`.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Options {
+    /// Who learns
+    #[arg(long, default_value = "soa", ignore_case = true)]
+    learner: Kind,
+    /// Write each point, its label and the chance with which 1 was predicted
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    #[allow(missing_docs)]
+    pub class: ClassOptions,
+    #[command(flatten)]
+    #[allow(missing_docs)]
+    pub common: Common,
+}
+
+/// How a learner did.
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct Summary {
+    pub learner: Kind,
+    pub rounds: usize,
+    /// Expected, for the randomised learner.
+    pub mistakes: f64,
+    pub best_mistakes: u64,
+    /// The most mistakes that theory allows.
+    pub bound: Option<f64>,
+    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub predictions: Vec<f64>,
+    #[serde(skip)]
+    trace: Vec<Record>,
+}
+
+impl Options {
+    /// Refuses outputs that would replace an input or each other.
+    pub fn check_files(&self, class: Option<&Input>, stream: &Input) -> Result<()> {
+        self.common.check_files(
+            class.and_then(NamedClass::file).into_iter().chain(stream.path()),
+            &[("--output", &self.output)],
+        )
+    }
+}
+
+/// Reads a class, and learns from a stream.
+pub fn run(class: &Input, stream: &Input, options: &Options, monitor: &Monitor) -> Result<Summary> {
+    options.check_files(Some(class), stream)?;
+    learn(
+        &NamedClass::read(class, &options.class)?,
+        stream,
+        options,
+        options.common.report.is_some(),
+        monitor,
+    )
+}
+
+/// The stream's table, its column of points, and its examples. A point is a name, or else a number from 0.
+fn examples(
+    named: &NamedClass,
+    stream: &Input,
+    options: &Options,
+    monitor: &Monitor,
+) -> Result<(Table, usize, Vec<(u64, bool)>)> {
+    let source = Source::open(stream, &options.class.read, Layout::Named)?;
+    let want = |name: &String| {
+        [("point", Want::Key), ("label", Want::Number)]
+            .iter()
+            .find(|own| own.0 == folded(name))
+            .map_or(Want::Skip, |own| own.1)
+    };
+    let wants = source.heading.names.iter().map(want).collect();
+    let table = source.read(wants, monitor)?;
+    let (Some(points), Some(labels)) = (table.find("point")?, table.find("label")?) else {
+        refuse!(
+            "{}: the stream needs the columns point and label, and has {}",
+            table.name(),
+            listed(table.columns.iter().map(|column| &column.name))
+        );
+    };
+    table.check_numbers(labels, "")?;
+    let (lookup, count) = (Lookup::new(&named.points), named.class.shape().1);
+    // Where points are named by numbers, a number that is no name must not be taken for a place.
+    let by_place = !named.points.iter().any(|name| name.parse::<u64>().is_ok());
+    let point = |text: &str| {
+        lookup
+            .find(text)
+            .map(|at| at as u64)
+            .or_else(|| text.trim_end_matches(".0").parse().ok().filter(|&point| by_place && point < count))
+    };
+    let example = |(row, (point, label)): (usize, (Option<u64>, f64))| match (point, label_of(label)) {
+        (Some(point), Some(label)) => Ok((point, label)),
+        (None, _) => {
+            let known = if named.points.is_empty() {
+                format!("a number from 0 to {}", count.saturating_sub(1))
+            } else {
+                format!("one of {}", listed(&named.points))
+            };
+            refuse!(
+                "{}: {} is not a point of the class; use {known}",
+                table.cell(row, points),
+                quoted(&table.keys(points).get(row))
+            )
+        }
+        (_, None) => refuse!("{}: {label} is not a label; use 0 and 1, or -1 and 1", table.cell(row, labels)),
+    };
+    let examples = table
+        .keys(points)
+        .map(point)
+        .into_iter()
+        .zip(table.values(labels))
+        .enumerate()
+        .map(example)
+        .collect::<Result<_>>()?;
+    Ok((table, points, examples))
+}
+
+/// Learns from a stream, and writes the files that the options name. With `to_plot`, the way there is kept.
+pub fn learn(
+    named: &NamedClass,
+    stream: &Input,
+    options: &Options,
+    to_plot: bool,
+    monitor: &Monitor,
+) -> Result<Summary> {
+    let (table, points, examples) = examples(named, stream, options, monitor)?;
+    monitor.begin("learning", examples.len() as u64);
+    let mut learner = options.learner.learner(&named.class, examples.len() as u64, monitor)?;
+    let (mut mistakes, mut predictions, mut trace) = (0.0, Vec::new(), Vec::new());
+    for (row, (point, label)) in examples.iter().enumerate() {
+        predictions.push(learner.predict(point)?);
+        mistakes += (predictions[row] - f64::from(*label)).abs();
+        learner
+            .update(point, *label)
+            .map_err(|error| Error::Input(format!("{}: {error}", table.place(row))))?;
+        if to_plot && (examples.len() - 1 - row).is_multiple_of(examples.len().div_ceil(50)) {
+            let (rounds, best) = (row as u64 + 1, best_mistakes(&named.class, &examples[..=row])?);
+            let bound = learner.mistake_bound(rounds, best).map(|bound| bound - best as f64);
+            trace.push(Record {
+                rounds,
+                loss: mistakes,
+                best_loss: best as f64,
+                regret: mistakes - best as f64,
+                bound,
+            });
+        }
+        monitor.advance(1);
+        monitor.check()?;
+    }
+    let (best_mistakes, warnings) =
+        (best_mistakes(&named.class, &examples)?, [&named.warnings[..], &table.remarks].concat());
+    let bound = learner.mistake_bound(examples.len() as u64, best_mistakes);
+    let summary = Summary {
+        learner: options.learner,
+        rounds: examples.len(),
+        mistakes,
+        best_mistakes,
+        bound,
+        warnings,
+        predictions,
+        trace,
+    };
+    let mut sheet = Sheet { rows: examples.len(), ..Sheet::default() };
+    sheet.add_keys("point", table.keys(points));
+    sheet.add_numbers("label", |row| examples[row].1.into());
+    sheet.add_numbers("prediction", |row| summary.predictions[row]);
+    let outputs = options.output.iter().map(|path| sheet.write(path, monitor)).collect::<Result<_>>()?;
+    options.common.finish(outputs, || Ok(summary.report()), None)?;
+    drop(sheet);
+    Ok(summary)
+}
+
+impl crate::Summary for Summary {
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+impl Summary {
+    fn lines(&self) -> (String, String) {
+        let noun = if self.learner == Kind::Agnostic {
+            "expected mistakes"
+        } else if self.mistakes == 1.0 {
+            "mistake"
+        } else {
+            "mistakes"
+        };
+        let bound = self
+            .bound
+            .map(|bound| format!(", against a proven bound of {}", short(bound)))
+            .unwrap_or_default();
+        (
+            format!("{} {noun} in {}{bound}.", short(self.mistakes), counted(self.rounds, "round")),
+            format!("The best hypothesis makes {}.", self.best_mistakes),
+        )
+    }
+
+    /// The figures.
+    pub fn report(&self) -> Report {
+        let (verdict, best) = self.lines();
+        let mut report = Report::new("Learning labels", verdict, best);
+        report.regret(&self.trace, true, None);
+        report
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (verdict, best) = self.lines();
+        writeln!(out, "{verdict}\n{best}")
+    }
+}

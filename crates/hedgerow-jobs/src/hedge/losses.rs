@@ -1,0 +1,123 @@
+//! A table of losses, as rounds in order.
+
+use super::options::Options;
+use crate::error::refuse;
+use crate::names::{Lookup, candidates, is_counter, is_unnamed, split_list};
+use crate::table::{Layout, Source, Table, Want};
+use crate::text::{folded, listed, quoted};
+use crate::time::{self, Dates, Times};
+use crate::{Input, Result, timeline};
+use hedgerow::Monitor;
+
+const TIMES: [&str; 4] = ["time", "ds", "date", "round"];
+
+pub(super) struct Losses {
+    pub table: Table,
+    pub time: Option<usize>,
+    pub times: Times,
+    /// The table's rows, by time.
+    pub order: Vec<u32>,
+    /// The columns of the actions.
+    pub actions: Vec<usize>,
+    pub unused: Vec<String>,
+}
+
+impl Losses {
+    pub fn read(input: &Input, options: &Options, monitor: &Monitor) -> Result<Self> {
+        let mut source = Source::open(input, &options.read, Layout::Named)?;
+        // A bare matrix has fractions or repeats where a header would have names.
+        let names = &source.heading.names;
+        let is_bare = !source.is_typed() && names.iter().all(|name| name.parse::<f64>().is_ok());
+        if is_bare
+            && names.iter().zip(0u32..).all(|(name, at)| *name == at.to_string())
+            && source.heading.sample.iter().flatten().all(|cell| ["0", "1"].contains(&&**cell))
+            && names.len() <= 2
+        {
+            refuse!(
+                "{}: the first row could be names or losses; add a header with a name for each action",
+                source.name
+            );
+        }
+        if is_bare
+            && (names.iter().any(|name| name.parse::<u32>().is_err())
+                || names.windows(2).any(|pair| pair[0].parse::<u32>().ok() >= pair[1].parse().ok()))
+        {
+            source.first_row_is_data();
+            source.heading.names.iter_mut().zip(1..).for_each(|(name, number)| *name = number.to_string());
+        }
+        let (ignored, given) = (candidates(&options.ignore), options.time.as_deref().map(folded));
+        let times: Vec<_> = given
+            .as_deref()
+            .map_or(TIMES.to_vec(), |given| vec![given])
+            .into_iter()
+            .filter(|name| !ignored.contains(*name))
+            .collect();
+        let want = |name: &String| match folded(name) {
+            name if times.contains(&&*name) => Want::Time,
+            name if ignored.contains(&name) => Want::Skip,
+            name if is_unnamed(&name) => Want::Key,
+            _ => Want::Guess,
+        };
+        let wants = source.heading.names.iter().map(want).collect();
+        monitor.begin(
+            "reading",
+            input.path().and_then(|path| path.metadata().ok()).map_or(0, |metadata| metadata.len()),
+        );
+        let mut table = source.read(wants, monitor)?;
+        for name in split_list(&options.ignore, &Lookup::new(table.columns.iter().map(|column| &column.name)))
+        {
+            table.require(&name, "--ignore")?;
+        }
+        let named = options.time.as_ref().map(|name| table.require(name, "--time")).transpose()?;
+        let time = named.or(table.find_any(&times)?).or_else(|| timeline::dated_index(&table));
+        timeline::drop_non_rounds(&mut table, time);
+
+        let dates = Dates { order: options.dates, lined_up: options.state.is_some() };
+        let (mut actions, mut unused) = (Vec::new(), Vec::new());
+        for column in (0..table.columns.len())
+            .filter(|&column| Some(column) != time && !is_unnamed(&table.columns[column].name))
+        {
+            let is_empty = table.rows > 0
+                && table.values(column).all(f64::is_nan)
+                && table.check_numbers(column, "").is_ok();
+            if table.is_text(column) || is_empty || is_counter(&table, column) {
+                time.map_or_else(|| timeline::check_file_order(&table, column, &[], dates), |_| Ok(()))?;
+                unused.push(table.columns[column].name.clone());
+            } else {
+                table.check_numbers(column, ", or --ignore the column")?;
+                actions.push(column);
+            }
+        }
+        if actions.is_empty() {
+            refuse!(
+                "{}: no column holds losses (only {}); add one for each action",
+                table.name(),
+                listed(&unused)
+            );
+        }
+        let mut names: Vec<_> = actions.iter().map(|&column| &table.columns[column].name).collect();
+        names.sort_unstable();
+        names.windows(2).find(|pair| pair[0] == pair[1]).map_or(Ok(None), |pair| table.find(pair[0]))?;
+
+        let (mut order, mut times): (Vec<_>, _) = ((0..table.rows as u32).collect(), Times::default());
+        if let Some(column) = time {
+            times = time::read(&table, &[column], dates)?.remove(0);
+            timeline::check_complete(&table, column, &times.values)?;
+            order.sort_by_key(|&row| times.values[row as usize]);
+            if let Some(pair) =
+                order.windows(2).find(|pair| times.values[pair[0] as usize] == times.values[pair[1] as usize])
+            {
+                let time = quoted(&table.keys(column).get(pair[0] as usize));
+                refuse!(
+                    "{}: both have the time {time}; delete one",
+                    table.places(pair[0] as usize, pair[1] as usize)
+                );
+            }
+        }
+        Ok(Self { table, time, times, order, actions, unused })
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.actions.iter().map(|&column| self.table.columns[column].name.clone()).collect()
+    }
+}

@@ -1,0 +1,90 @@
+//! The options of `hedge`.
+
+use crate::error::misuse;
+use crate::time::DateOrder;
+use crate::{Common, ReadOptions, Result};
+use hedgerow::Rule;
+use hedgerow::allocate::{HedgeSettings, Tuning};
+use std::path::PathBuf;
+
+/// How Hedge's rate is set.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct RateOptions {
+    /// adaptive, anytime, doubling, rounds:T, loss:L, rwm:EPS, rwm-rounds:T or rwm-loss:L [default: adaptive]
+    #[arg(long)]
+    tuning: Option<Tuning>,
+    /// A fixed rate, per unit of loss
+    #[arg(long, value_name = "RATE", conflicts_with = "tuning", allow_negative_numbers = true)]
+    learning_rate: Option<f64>,
+}
+
+impl RateOptions {
+    pub(crate) fn tuning(&self) -> Option<Tuning> {
+        self.learning_rate.map(Tuning::Fixed).or(self.tuning)
+    }
+}
+
+/// The options that shape learning.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct LearningOptions {
+    /// hedge, fixed-share, mlpol, mlprod, mlewa, boa, leader or mean [default: hedge]
+    #[arg(long)]
+    rule: Option<Rule>,
+    #[command(flatten)]
+    rate: RateOptions,
+    /// What every value lies within [default: none, or 0,1 for a tuning that needs one]
+    #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true)]
+    range: Option<String>,
+    /// The values are gains, of which more is better
+    #[arg(long)]
+    gains: bool,
+}
+
+impl LearningOptions {
+    /// The settings that these options ask for, on top of `base`.
+    pub fn settings(&self, base: HedgeSettings) -> Result<HedgeSettings> {
+        let ends = |text: &String| {
+            text.split_once(',').and_then(|(low, high)| low.trim().parse().ok().zip(high.trim().parse().ok()))
+        };
+        let range = match self.range.as_ref().map(ends) {
+            Some(None) => misuse!("--range needs two numbers, as in --range -1,1"),
+            range => range.flatten().or(base.range),
+        };
+        Ok(HedgeSettings {
+            rule: self.rule.unwrap_or(base.rule),
+            tuning: self.rate.tuning().unwrap_or(base.tuning),
+            range,
+            gains: base.gains || self.gains,
+        })
+    }
+}
+
+/// The options of `hedgerow hedge`.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    pub(super) learning: LearningOptions,
+    /// Also draw one action in each round, by --seed
+    #[arg(long)]
+    pub(super) sample: bool,
+    /// Orders the rounds [default: time, ds, date or round; else file order]
+    #[arg(long, value_name = "COL")]
+    pub(super) time: Option<String>,
+    /// Columns that are not actions
+    #[arg(long, value_name = "COL,…")]
+    pub(super) ignore: Vec<String>,
+    /// How to read dates such as 01/02/2024
+    #[arg(long, value_name = "ORDER", ignore_case = true)]
+    pub(super) dates: Option<DateOrder>,
+    /// Write each round's allocation, made before its values were seen
+    #[arg(long, short = 'o', visible_alias = "output", value_name = "FILE")]
+    pub weights: Option<PathBuf>,
+    /// Continue from this file if it exists, and save to it
+    #[arg(long, value_name = "FILE")]
+    pub(super) state: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) read: ReadOptions,
+    #[command(flatten)]
+    #[allow(missing_docs)]
+    pub common: Common,
+}

@@ -1,0 +1,207 @@
+//! Figures, in the form that plotly takes.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+/// Okabe and Ito's colours, which colour-blind readers can tell apart.
+pub(crate) const PALETTE: [&str; 7] =
+    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6d31"];
+pub(crate) const INK: &str = "#22262b";
+pub(crate) const GREY: &str = "#b9bfc7";
+
+/// Plotly reads labels as markup, and templates in them too.
+fn label(text: &str) -> String {
+    let mut text = crate::text::inert(text);
+    if let Some((end, _)) = text.char_indices().nth(44) {
+        text.replace_range(end.., "…");
+    }
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace("%{", "%&#123;")
+}
+
+/// Seven digits are more than a plot shows, and halve the page.
+fn numbers(values: impl IntoIterator<Item = f64>) -> Value {
+    let trimmed =
+        |value: f64| format!("{value:.6e}").parse().ok().filter(|_| value.abs() < 1e5).unwrap_or(value);
+    values.into_iter().map(trimmed).collect()
+}
+
+/// The places to draw of `count`: in each of `buckets` stretches, where each line is lowest and highest.
+pub(crate) fn extremes_of(count: usize, buckets: usize, lines: &[&dyn Fn(usize) -> f64]) -> Vec<usize> {
+    let size = count.div_ceil(buckets).max(1);
+    if size <= 2 * lines.len() {
+        return (0..count).collect();
+    }
+    let mut places = vec![0, count - 1];
+    for (start, line) in
+        (0..count).step_by(size).flat_map(|start| lines.iter().map(move |line| (start, line)))
+    {
+        let present =
+            || (start..count.min(start + size)).map(|at| (line(at), at)).filter(|(value, _)| !value.is_nan());
+        let order = |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0);
+        places.extend(
+            [present().min_by(order), present().max_by(order)].into_iter().flatten().map(|(_, at)| at),
+        );
+    }
+    places.sort_unstable();
+    places.dedup();
+    places
+}
+
+pub(crate) struct Axis(Value);
+
+impl Axis {
+    pub fn titled(title: &str) -> Self {
+        Self(json!({"title": {"text": label(title)}}))
+    }
+
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.0[key] = value.into();
+        self
+    }
+
+    pub fn hidden() -> Self {
+        Self(json!({"visible": false}))
+    }
+}
+
+pub(crate) struct Trace(Value);
+
+impl Trace {
+    pub fn line(
+        name: &str,
+        x: impl IntoIterator<Item = impl Into<Value>>,
+        y: impl IntoIterator<Item = f64>,
+        colour: &str,
+    ) -> Self {
+        let x: Vec<Value> = x.into_iter().map(Into::into).collect();
+        let mode = if x.len() == 1 { "markers" } else { "lines" };
+        Self(
+            json!({"type": "scatter", "mode": mode, "name": label(name), "x": x, "y": numbers(y), "line": {"color": colour, "width": 1.3}, "marker": {"color": colour}}),
+        )
+    }
+
+    pub fn dots(
+        name: &str,
+        x: impl IntoIterator<Item = impl Into<Value>>,
+        y: impl IntoIterator<Item = f64>,
+        colour: &str,
+    ) -> Self {
+        Self::line(name, x, y, colour)
+            .with("mode", "markers")
+            .with("marker", json!({"color": colour, "size": 8}))
+    }
+
+    pub fn bold(mut self) -> Self {
+        self.0["line"]["width"] = 2.2.into();
+        self
+    }
+
+    pub fn dashed(mut self) -> Self {
+        self.0["line"]["dash"] = "dash".into();
+        self
+    }
+
+    /// Text for each point, shown on hovering.
+    pub fn labelled(self, labels: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.with("text", labels.into_iter().map(|text| label(text.as_ref())).collect::<Value>())
+    }
+
+    /// For what is not users' text.
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.0[key] = value.into();
+        self
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Figure {
+    title: String,
+    caption: String,
+    data: Vec<Value>,
+    layout: Value,
+}
+
+impl Figure {
+    pub fn new(title: &str, caption: &str, x: Axis, y: Axis) -> Self {
+        let [x, y] = [x, y].map(|axis| {
+            axis.with("automargin", true).with("gridcolor", "#eceef1").with("zerolinecolor", GREY).0
+        });
+        let layout = json!({
+            "xaxis": x, "yaxis": y, "height": 360, "margin": {"l": 10, "r": 10, "t": 10, "b": 10}, "hovermode": "closest",
+            "font": {"family": "system-ui, sans-serif", "color": INK}, "hoverlabel": {"namelength": -1},
+            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+        });
+        Self { title: title.into(), caption: caption.into(), data: Vec::new(), layout }
+    }
+
+    pub fn add(&mut self, trace: Trace) {
+        self.data.push(trace.0);
+    }
+
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.layout[key] = value.into();
+        self
+    }
+
+    /// Bars from top to bottom, each with its name, value and colour. Names stand above the bars, to fit a phone.
+    pub fn bars(title: &str, caption: &str, measure: &str, bars: &[(String, f64, &str)]) -> Self {
+        let mut figure = Self::new(
+            title,
+            caption,
+            Axis::titled(measure),
+            Axis::hidden().with("range", json!([bars.len() as f64 - 0.6, -0.9])),
+        );
+        figure.add(
+            Trace(json!({
+                "type": "bar", "orientation": "h", "width": 0.34, "hoverinfo": "x+text", "textposition": "none",
+                "y": (0..bars.len()).collect::<Value>(), "x": numbers(bars.iter().map(|bar| bar.1)),
+                "marker": {"color": bars.iter().map(|bar| bar.2).collect::<Value>()},
+            }))
+            .labelled(bars.iter().map(|bar| &bar.0)),
+        );
+        let name = |(at, (name, value, _)): (usize, &(String, f64, &str))| {
+            let text = format!("{}  <b>{}</b>", label(name), crate::text::rounded(*value, 4));
+            json!({"xref": "paper", "x": 0, "xanchor": "left", "y": at as f64 - 0.12, "yanchor": "bottom", "text": text, "showarrow": false})
+        };
+        figure
+            .with("annotations", bars.iter().enumerate().map(name).collect::<Value>())
+            .with("height", 80 + 33 * bars.len())
+    }
+
+    /// Weights over time. The heaviest have their own colours, and the rest are summed.
+    pub fn weights(
+        x: (Axis, Vec<Value>),
+        names: &[String],
+        weight: impl Fn(usize, usize) -> f64,
+        colour_order: &[usize],
+    ) -> Self {
+        let ((axis, x), shown) = (x, &colour_order[..colour_order.len().min(PALETTE.len())]);
+        let stacks = (0..x.len()).all(|at| {
+            (0..names.len()).all(|expert| weight(at, expert) >= 0.0 || weight(at, expert).is_nan())
+        });
+        let mut figure = Self::new("Weights", "", axis, Axis::titled("weight"));
+        let mut add = |name: &str, values: Vec<f64>, colour: &str| {
+            let trace = Trace::line(name, x.iter().cloned(), values, colour);
+            figure.add(if stacks {
+                trace
+                    .with("stackgroup", "all")
+                    .with("stackgaps", "interpolate")
+                    .with("fillcolor", colour)
+                    .with("line", json!({"width": 0, "color": colour}))
+            } else {
+                trace
+            });
+        };
+        for (&expert, colour) in shown.iter().zip(PALETTE) {
+            add(&names[expert], (0..x.len()).map(|at| weight(at, expert)).collect(), colour);
+        }
+        if let others @ [_, ..] = &colour_order[shown.len()..] {
+            add(
+                &crate::text::counted(others.len(), "other"),
+                (0..x.len()).map(|at| others.iter().map(|&expert| weight(at, expert)).sum()).collect(),
+                GREY,
+            );
+        }
+        figure.with("hovermode", "x unified")
+    }
+}

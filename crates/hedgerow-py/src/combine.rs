@@ -1,0 +1,70 @@
+//! `combine` on tables.
+
+use crate::bridge::{Keywords, json, options, run};
+use crate::frames::input;
+use crate::jobs::Page;
+use hedgerow_jobs::Common;
+use hedgerow_jobs::combine::{self as job, Columns};
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+
+#[pyclass(frozen, module = "hedgerow._native")]
+pub struct Combined(job::Combined, Common);
+
+/// The keys by name, with their text if the input was a file; the input row of each row; and the numbers by name.
+type Table<'py> =
+    (Vec<(String, Vec<String>)>, Bound<'py, PyArray1<u32>>, Vec<(String, Bound<'py, PyArray1<f64>>)>);
+
+fn table(py: Python<'_>, Columns { keys, rows, numbers }: Columns) -> Table<'_> {
+    (
+        keys,
+        rows.into_pyarray(py),
+        numbers.into_iter().map(|(name, values)| (name, values.into_pyarray(py))).collect(),
+    )
+}
+
+#[pyfunction]
+pub fn combine(
+    py: Python,
+    tables: Vec<Bound<PyAny>>,
+    outcomes: Option<Bound<PyAny>>,
+    keywords: Keywords,
+) -> PyResult<Combined> {
+    let inputs = tables.iter().map(|table| input(table, "the frame")).collect::<PyResult<Vec<_>>>()?;
+    let (outcomes, options) = (
+        outcomes.map(|table| input(&table, "the outcomes")).transpose()?,
+        options::<job::Options>(keywords)?,
+    );
+    let common = options.common.clone();
+    let (combined, ()) =
+        run(py, &common, false, |monitor| job::run(&inputs, outcomes, options, monitor, |_| Ok(())))?;
+    Ok(Combined(combined, common))
+}
+
+#[pymethods]
+impl Combined {
+    fn is_wide(&self) -> bool {
+        self.0.is_wide()
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.0.warnings()
+    }
+
+    fn forecasts<'py>(&self, py: Python<'py>) -> Table<'py> {
+        table(py, py.detach(|| self.0.forecasts()))
+    }
+
+    fn weights<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
+        Ok(table(py, run(py, &self.1, false, |monitor| self.0.weights(monitor))?))
+    }
+
+    fn summary(&self, py: Python) -> PyResult<(String, String)> {
+        let summary = run(py, &self.1, false, |monitor| self.0.summary(monitor))?;
+        Ok((json(&summary)?, summary.to_string()))
+    }
+
+    fn report(&self, py: Python) -> PyResult<Page> {
+        run(py, &self.1, false, |monitor| self.0.report(monitor)).map(Page)
+    }
+}

@@ -1,0 +1,44 @@
+//! Tables from Python.
+
+use crate::bridge::raise;
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow_array::{ArrayRef, Float64Array, RecordBatch, RecordBatchReader, StringArray};
+use hedgerow_jobs::{Error, Input};
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+use pyo3::types::{PyCapsule, PyDict};
+use std::sync::Arc;
+
+/// Takes a path, anything with an Arrow stream, or a dict of float arrays and lists of text.
+pub fn input(table: &Bound<PyAny>, name: &str) -> PyResult<Input> {
+    let unreadable = |error| raise(Error::Input(format!("{name}: {error}")));
+    if let Ok(columns) = table.cast::<PyDict>() {
+        let column = |(name, values): (Bound<PyAny>, Bound<PyAny>)| {
+            let array: ArrayRef = match values.extract::<PyReadonlyArray1<f64>>() {
+                Ok(numbers) => Arc::new(Float64Array::from(numbers.as_array().to_vec())),
+                Err(_) => Arc::new(StringArray::from(values.extract::<Vec<Option<String>>>()?)),
+            };
+            Ok((name.to_string(), array))
+        };
+        let batch = RecordBatch::try_from_iter(columns.iter().map(column).collect::<PyResult<Vec<_>>>()?)
+            .map_err(unreadable)?;
+        return Ok(Input::Frame { name: name.into(), schema: batch.schema(), batches: vec![batch] });
+    }
+    if !table.hasattr("__arrow_c_stream__")? {
+        return table.extract().map(Input::Path);
+    }
+    let capsule = table.call_method0("__arrow_c_stream__")?;
+    let stream = capsule
+        .cast::<PyCapsule>()?
+        .pointer_checked(Some(c"arrow_array_stream"))?
+        .cast::<FFI_ArrowArrayStream>();
+    // SAFETY: by Arrow's PyCapsule protocol, a capsule of this name holds a valid stream. It is moved out, and an
+    // empty one is left for the capsule to drop.
+    #[allow(unsafe_code)]
+    let reader = unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr()) }.map_err(unreadable)?;
+    Ok(Input::Frame {
+        name: name.into(),
+        schema: reader.schema(),
+        batches: reader.collect::<Result<_, _>>().map_err(unreadable)?,
+    })
+}

@@ -1,0 +1,194 @@
+//! The jobs that give one answer.
+
+use crate::bridge::{Keywords, json, options, raise, run};
+use crate::frames::input;
+use hedgerow::game::Game;
+use hedgerow_jobs::concept::{ClassOptions, NamedClass, dimension as dimension_job, learn as learn_job};
+use hedgerow_jobs::{Common, Report, Result, Summary, solve as solve_job};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use std::path::PathBuf;
+
+#[pyclass(frozen, module = "hedgerow._native")]
+pub struct Page(pub Report);
+
+#[pymethods]
+impl Page {
+    fn html(&self) -> String {
+        self.0.to_html()
+    }
+
+    fn json(&self) -> String {
+        self.0.to_json()
+    }
+}
+
+type Plot = Box<dyn Fn(&hedgerow::Monitor) -> Result<Report> + Send + Sync>;
+
+/// A summary as JSON and as text, with a way to draw it.
+#[pyclass(frozen, module = "hedgerow._native")]
+pub struct Answer {
+    #[pyo3(get)]
+    json: String,
+    #[pyo3(get)]
+    text: String,
+    plot: Option<Plot>,
+}
+
+impl Answer {
+    fn of(summary: &impl Summary) -> PyResult<Self> {
+        Ok(Self { json: json(summary)?, text: summary.to_string(), plot: None })
+    }
+
+    fn plotted(self, plot: impl Fn(&hedgerow::Monitor) -> Result<Report> + Send + Sync + 'static) -> Self {
+        Self { plot: Some(Box::new(plot)), ..self }
+    }
+}
+
+#[pymethods]
+impl Answer {
+    fn report(&self, py: Python) -> PyResult<Option<Page>> {
+        self.plot.as_ref().map(|plot| run(py, &Common::default(), false, plot).map(Page)).transpose()
+    }
+}
+
+/// A solved game. Its arrays are not sent through JSON, which would take longer than solving.
+#[pyclass(frozen, module = "hedgerow._native")]
+pub struct Solved(solve_job::Summary);
+
+#[pymethods]
+impl Solved {
+    fn numbers(&self) -> (f64, f64, f64, f64, String) {
+        let own = &self.0.solution;
+        (own.value, own.lower, own.upper, own.gap, format!("{:?}", own.status).to_lowercase())
+    }
+
+    fn arrays<'py>(&self, py: Python<'py>) -> [Bound<'py, PyArray1<f64>>; 4] {
+        let own = &self.0.solution;
+        [&own.row_strategy, &own.column_strategy, &own.row_payoffs, &own.column_payoffs]
+            .map(|values| PyArray1::from_slice(py, values))
+    }
+
+    fn answer(&self) -> PyResult<Answer> {
+        let report = self.0.report();
+        Ok(Answer::of(&self.0)?.plotted(move |_| Ok(report.clone())))
+    }
+}
+
+type Sparse<'py> =
+    ((usize, usize), PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, f64>);
+
+#[pyfunction]
+pub fn solve(py: Python, game: Bound<PyAny>, keywords: Keywords) -> PyResult<Solved> {
+    let options: solve_job::Options = options(keywords)?;
+    let summary = if let Ok(matrix) = game.extract::<PyReadonlyArray2<f64>>() {
+        let (payoffs, rows, columns, by_rows) =
+            (matrix.as_slice()?, matrix.shape()[0], matrix.shape()[1], matrix.is_c_contiguous());
+        run(py, &options.common, payoffs.len() < 100_000 && options.is_quick(), |monitor| {
+            let game = if by_rows {
+                Game::dense(rows, columns, payoffs)
+            } else {
+                Game::dense_by_columns(rows, columns, payoffs)
+            };
+            solve_job::solve(game?.into(), &options, monitor)
+        })
+    } else if let Ok(((rows, columns), down, across, payoffs)) = game.extract::<Sparse>() {
+        let entries = down
+            .as_slice()?
+            .iter()
+            .zip(across.as_slice()?)
+            .zip(payoffs.as_slice()?)
+            .map(|((&row, &column), &payoff)| (row, column, payoff));
+        run(py, &options.common, false, |monitor| {
+            solve_job::solve(Game::sparse(rows, columns, entries)?.into(), &options, monitor)
+        })
+    } else {
+        let input = input(&game, "the game")?;
+        run(py, &options.common, false, |monitor| solve_job::run(&input, &options, monitor))
+    };
+    summary.map(Solved)
+}
+
+fn class(class: &Bound<PyAny>, options: &ClassOptions) -> PyResult<NamedClass> {
+    let Ok(matrix) = class.extract::<PyReadonlyArray2<f64>>() else {
+        let input = input(class, "the class")?;
+        return class.py().detach(|| NamedClass::read(&input, options)).map_err(raise);
+    };
+    let points = matrix.shape()[1];
+    let place =
+        |at: usize| format!("the class, row {}, column {} (counted from 0)", at / points, at % points);
+    NamedClass::from_labels(matrix.as_slice()?, (matrix.shape()[0], points), place).map_err(raise)
+}
+
+#[pyfunction]
+pub fn dimension(py: Python, table: Bound<PyAny>, keywords: Keywords) -> PyResult<Answer> {
+    let mut options: dimension_job::Options = options(keywords)?;
+    let file = table.extract::<PathBuf>().ok().map(hedgerow_jobs::Input::Path);
+    options.check_files(file.as_ref()).map_err(raise)?;
+    let class = class(&table, &options.class)?;
+    let summary = run(py, &options.common, false, |monitor| {
+        dimension_job::measure(&class, &options, options.common.report.is_some(), monitor)
+    })?;
+    (options.certificate, options.common.report) = (None, None);
+    let plot = move |monitor: &_| {
+        options
+            .common
+            .within_limits(monitor, || Ok(dimension_job::measure(&class, &options, true, monitor)?.report()))
+    };
+    Ok(Answer::of(&summary)?.plotted(plot))
+}
+
+#[pyfunction]
+pub fn verify(py: Python, table: Bound<PyAny>, certificate: PathBuf, keywords: Keywords) -> PyResult<Answer> {
+    let options: ClassOptions = options(keywords)?;
+    let class = class(&table, &options)?;
+    Answer::of(
+        &py.detach(|| hedgerow_jobs::concept::verify::check(class, &certificate, &options)).map_err(raise)?,
+    )
+}
+
+#[pyfunction]
+pub fn learn(
+    py: Python,
+    table: Bound<PyAny>,
+    stream: Bound<PyAny>,
+    keywords: Keywords,
+) -> PyResult<(Answer, Vec<f64>)> {
+    let (mut options, stream): (learn_job::Options, _) = (options(keywords)?, input(&stream, "the stream")?);
+    let file = table.extract::<PathBuf>().ok().map(hedgerow_jobs::Input::Path);
+    options.check_files(file.as_ref(), &stream).map_err(raise)?;
+    let class = class(&table, &options.class)?;
+    let summary = run(py, &options.common, false, |monitor| {
+        learn_job::learn(&class, &stream, &options, options.common.report.is_some(), monitor)
+    })?;
+    (options.output, options.common.report) = (None, None);
+    let plot = move |monitor: &_| Ok(learn_job::learn(&class, &stream, &options, true, monitor)?.report());
+    Ok((Answer::of(&summary)?.plotted(plot), summary.predictions))
+}
+
+#[pyfunction]
+pub fn hedge(py: Python, losses: Bound<PyAny>, keywords: Keywords) -> PyResult<Answer> {
+    let (options, losses): (hedgerow_jobs::hedge::Options, _) =
+        (options(keywords)?, input(&losses, "the losses")?);
+    let summary = run(py, &options.common, false, |monitor| {
+        hedgerow_jobs::hedge::run(&losses, &options, true, monitor)
+    })?;
+    Ok(Answer::of(&summary)?.plotted(move |_| Ok(summary.report())))
+}
+
+#[pyfunction]
+pub fn simulate(py: Python, keywords: Keywords) -> PyResult<Answer> {
+    let options: hedgerow_jobs::simulate::Options = options(keywords)?;
+    let summary = run(py, &options.common, false, |monitor| hedgerow_jobs::simulate::run(&options, monitor))?;
+    Ok(Answer::of(&summary)?.plotted(move |_| Ok(summary.report())))
+}
+
+#[pyfunction]
+pub fn inspect(py: Python, path: PathBuf, series: Option<&str>) -> PyResult<Answer> {
+    Answer::of(&py.detach(|| hedgerow_jobs::inspect::run(&path, series)).map_err(raise)?)
+}
+
+#[pyfunction]
+pub fn main(py: Python, arguments: Vec<std::ffi::OsString>) -> u8 {
+    py.detach(|| hedgerow_cli::main(arguments))
+}

@@ -1,0 +1,318 @@
+//! Hedge over actions whose losses are all seen.
+
+use super::tuning::Tuning;
+use crate::rule::{RuleState, log_experts};
+use crate::simd::{Buffer, LANES, extremes};
+use crate::store::{self, Kind};
+use crate::{Error, Monitor, Result, Rule, Settings};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+/// Everything that shapes a [`Hedge`]. The default is AdaHedge on losses of any size.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HedgeSettings {
+    /// Any rule that needs no forecasts.
+    pub rule: Rule,
+    /// For [`Rule::Hedge`]; [`Rule::FixedShare`] takes a fixed rate too.
+    pub tuning: Tuning,
+    /// What every value lies within. Without it, tunings that need a range assume 0 to 1.
+    pub range: Option<(f64, f64)>,
+    /// Whether the values are gains, of which more is better.
+    pub gains: bool,
+}
+
+impl Default for HedgeSettings {
+    fn default() -> Self {
+        Self { rule: Rule::Hedge, tuning: Tuning::Adaptive, range: None, gains: false }
+    }
+}
+
+impl From<Tuning> for HedgeSettings {
+    fn from(tuning: Tuning) -> Self {
+        Self { tuning, ..Self::default() }
+    }
+}
+
+impl HedgeSettings {
+    /// The range that values must lie within, if there is one.
+    pub fn limits(&self) -> Option<(f64, f64)> {
+        self.range.or((!matches!(self.tuning, Tuning::Adaptive | Tuning::Fixed(_))).then_some((0.0, 1.0)))
+    }
+
+    /// Checks one loss or gain.
+    ///
+    /// # Errors
+    /// Says what is wrong with it, as the end of a sentence that begins with it.
+    pub fn check(&self, value: f64) -> std::result::Result<(), String> {
+        match self.limits() {
+            _ if value.is_nan() => Err("is missing; every action needs a value in every round".into()),
+            _ if value.abs() > crate::LARGEST_VALUE => Err("is beyond ±1e60; correct it".into()),
+            Some((low, high)) if value < low || value > high => {
+                Err(format!("is outside the range {low} to {high}; correct it, or set --range"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// How a [`Hedge`] has done. A gain counts as a negative loss.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Record {
+    /// Rounds played.
+    pub rounds: u64,
+    /// The total of its allocations' losses, which is also the expected loss of drawing from them.
+    pub loss: f64,
+    /// The best action's total.
+    pub best_loss: f64,
+    /// The difference.
+    pub regret: f64,
+    /// The most regret that theory allows; `None` where no theorem applies.
+    pub bound: Option<f64>,
+}
+
+/// Splits a stake among actions, round after round.
+///
+/// ```
+/// use hedgerow::allocate::{Hedge, Tuning};
+///
+/// let mut hedge = Hedge::new(["north", "south"], Tuning::Anytime)?;
+/// assert_eq!(hedge.update(&[0.0, 1.0])?, 0.5);
+/// assert!(hedge.weights()[0] > 0.7 && Some(hedge.record().regret) <= hedge.record().bound);
+/// # Ok::<(), hedgerow::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Hedge {
+    books: Books,
+    rule: RuleState,
+    totals: Buffer,
+    log_actions: f64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Books {
+    settings: HedgeSettings,
+    actions: Vec<String>,
+    rounds: u64,
+    loss: f64,
+    /// The least and greatest value so far.
+    seen: (f64, f64),
+}
+
+impl Hedge {
+    /// A hedge that has learned nothing. Takes a [`Tuning`] or full [`HedgeSettings`].
+    ///
+    /// # Errors
+    /// If there are no actions, or the settings do not go together.
+    pub fn new(
+        actions: impl IntoIterator<Item = impl Into<String>>,
+        settings: impl Into<HedgeSettings>,
+    ) -> Result<Self> {
+        let (settings, actions): (HedgeSettings, Vec<_>) =
+            (settings.into(), actions.into_iter().map(Into::into).collect());
+        settings.tuning.validate()?;
+        settings.range.map_or(Ok(()), super::check_range)?;
+        let learning_rate = match settings.tuning {
+            Tuning::Adaptive => None,
+            Tuning::Fixed(rate) => Some(rate),
+            _ if settings.rule == Rule::Hedge => Some(1.0),
+            _ => {
+                return Err(Error::Setting(format!(
+                    "--tuning means nothing to the rule {}; leave one of them out",
+                    settings.rule
+                )));
+            }
+        };
+        let rule_settings = Settings { learning_rate, ..settings.rule.into() };
+        rule_settings.validate()?;
+        let Some(rule) = rule_settings.regret_rule(actions.len()) else {
+            let usable = "hedge, fixed-share, mlpol, mlprod, mlewa, boa, leader or mean";
+            return Err(Error::Setting(format!(
+                "the rule {} needs forecasts; for losses, use {usable}",
+                settings.rule
+            )));
+        };
+        if actions.is_empty() {
+            return Err(Error::Input("there must be at least one action".into()));
+        }
+        let mut hedge = Self {
+            rule: RuleState::new(rule, &vec![1.0; actions.len()]),
+            totals: Buffer::new(actions.len().div_ceil(LANES)),
+            log_actions: log_experts(actions.len()),
+            books: Books { settings, actions, rounds: 0, loss: 0.0, seen: (f64::MAX, f64::MIN) },
+        };
+        hedge.retune();
+        Ok(hedge)
+    }
+
+    /// The settings, which never change.
+    pub fn settings(&self) -> HedgeSettings {
+        self.books.settings
+    }
+
+    /// The actions' names.
+    pub fn actions(&self) -> &[String] {
+        &self.books.actions
+    }
+
+    /// The allocation for the next round. It sums to one.
+    pub fn weights(&mut self) -> &[f64] {
+        self.rule.weights()
+    }
+
+    /// Each action's total loss.
+    pub fn totals(&self) -> &[f64] {
+        &self.totals.as_flattened()[..self.books.actions.len()]
+    }
+
+    fn retune(&mut self) {
+        let (settings, round) = (self.books.settings, self.books.rounds + 1);
+        let width = settings.limits().map_or(1.0, |(low, high)| high - low);
+        if let Some(rate) = settings.tuning.rescaled(width).rate(self.log_actions, round) {
+            self.rule.set_rate(rate / width);
+        }
+        if settings.tuning == Tuning::Doubling && round.is_power_of_two() {
+            self.rule.forget();
+        }
+    }
+
+    /// Plays one round, given each action's loss or gain. Returns that of the allocation.
+    ///
+    /// # Errors
+    /// If a value is missing or out of range. Nothing has changed then.
+    pub fn update(&mut self, values: &[f64]) -> Result<f64> {
+        if values.len() != self.books.actions.len() {
+            return Err(Error::Input(format!(
+                "a round needs {} values, one for each action, not {}",
+                self.books.actions.len(),
+                values.len()
+            )));
+        }
+        let mut result = 0.0;
+        self.play(values, |_, own| result = own).map(|()| result)
+    }
+
+    /// Plays many rounds, given row by row. `each` sees the allocation that was played, and its loss or gain.
+    ///
+    /// # Errors
+    /// As [`Hedge::update`].
+    pub fn play(&mut self, values: &[f64], each: impl FnMut(&[f64], f64)) -> Result<()> {
+        self.play_from(0, values, each)
+    }
+
+    /// As [`Hedge::play`], in stretches that stay in cache and with a look at the monitor after each.
+    ///
+    /// # Errors
+    /// As [`Hedge::update`], or if the monitor asks to stop. The stretches before that have been played.
+    pub fn play_watched(
+        &mut self,
+        values: &[f64],
+        monitor: &Monitor,
+        mut each: impl FnMut(&[f64], f64),
+    ) -> Result<()> {
+        let rounds = 8192usize.div_ceil(self.books.actions.len());
+        let mut stretches = values.chunks(rounds * self.books.actions.len()).enumerate();
+        stretches.try_for_each(|(index, values)| {
+            self.play_from(index * rounds, values, &mut each).and_then(|()| monitor.check())
+        })
+    }
+
+    /// `first` is the number that an error gives the first round.
+    fn play_from(&mut self, first: usize, values: &[f64], mut each: impl FnMut(&[f64], f64)) -> Result<()> {
+        let (settings, width) = (self.books.settings, self.books.actions.len());
+        if !values.len().is_multiple_of(width) {
+            return Err(Error::Input(format!("each round needs {width} values, one for each action")));
+        }
+        let in_range = |&(low, high): &(f64, f64)| settings.check(low).and(settings.check(high)).is_ok();
+        let Some((low, high)) = extremes(values).filter(in_range).filter(|_| !values.is_empty()) else {
+            let faults = values
+                .iter()
+                .enumerate()
+                .filter_map(|(at, &value)| Some((at, value, settings.check(value).err()?)));
+            return faults.into_iter().next().map_or(Ok(()), |(at, value, fault)| {
+                Err(Error::Input(format!(
+                    "the value {value:?} of {:?} (round {}, counted from 0) {fault}",
+                    self.books.actions[at % width],
+                    first + at / width
+                )))
+            });
+        };
+        self.books.seen = (self.books.seen.0.min(low), self.books.seen.1.max(high));
+        let (sign, varies) = (
+            if settings.gains { -1.0 } else { 1.0 },
+            matches!(settings.tuning, Tuning::Anytime | Tuning::Doubling),
+        );
+        for row in values.chunks_exact(width) {
+            let (loss, weights) = self.rule.play(row, sign, &mut self.totals);
+            each(weights, loss * sign);
+            (self.books.loss, self.books.rounds) = (self.books.loss + loss, self.books.rounds + 1);
+            if varies {
+                self.retune();
+            }
+        }
+        Ok(())
+    }
+
+    /// Its regret so far, beside the bound that applies.
+    pub fn record(&self) -> Record {
+        let Books { settings, rounds, loss, seen, .. } = self.books;
+        let best_loss = self.totals().iter().copied().fold(f64::MAX, f64::min);
+        let (low, high) = settings.limits().unwrap_or(seen);
+        let (least, width) = (if settings.gains { -high } else { low }, high - low);
+        let bound = match settings.rule {
+            _ if self.books.actions.len() == 1 => Some(0.0),
+            Rule::Hedge if rounds == 0 || width == 0.0 => Some(0.0),
+            Rule::Hedge => {
+                let best = ((best_loss - least * rounds as f64) / width).max(0.0);
+                settings
+                    .tuning
+                    .rescaled(width)
+                    .bound(self.log_actions, rounds, best)
+                    .map(|bound| bound * width)
+            }
+            _ => None,
+        };
+        Record { rounds, loss, best_loss, regret: loss - best_loss, bound }
+    }
+
+    /// The hedge in the state format, with some bytes of the caller's own.
+    pub fn to_bytes(&self, attachment: &[u8]) -> Vec<u8> {
+        store::seal(
+            Kind::Hedge,
+            &[&store::encode(&(&self.books, self.rule.snapshot(), self.totals()), Vec::new()), attachment],
+        )
+    }
+
+    /// Reads what [`Hedge::to_bytes`] wrote.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, foreign or from a newer version.
+    pub fn from_bytes(bytes: &[u8]) -> Result<(Self, Vec<u8>)> {
+        let [own, attachment] = store::unseal(Kind::Hedge, bytes)?;
+        let (books, snapshot, totals): (Books, Vec<f64>, Vec<f64>) = store::decode(own)?;
+        let mut hedge = Self::new(&books.actions, books.settings).map_err(|_| store::damaged())?;
+        if snapshot.len() != hedge.rule.snapshot().len() || totals.len() != books.actions.len() {
+            return Err(store::damaged());
+        }
+        hedge.rule.restore(&snapshot, totals.len());
+        hedge.totals.as_flattened_mut()[..totals.len()].copy_from_slice(&totals);
+        hedge.books = books;
+        hedge.retune();
+        Ok((hedge, attachment.into()))
+    }
+
+    /// Writes a state file, atomically and durably. `hedgerow hedge --state` can continue it.
+    ///
+    /// # Errors
+    /// If the file cannot be written; an old one is then untouched.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        store::save(path.as_ref(), &self.to_bytes(&[]))
+    }
+
+    /// Reads a state file.
+    ///
+    /// # Errors
+    /// If the file is missing, damaged, foreign or from a newer version.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(store::load(path.as_ref(), Self::from_bytes)?.0)
+    }
+}

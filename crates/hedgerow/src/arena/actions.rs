@@ -1,0 +1,239 @@
+//! Matches over actions, with losses from 0 to 1.
+
+use super::Match;
+use crate::allocate::{Bandit, Hedge, Record};
+use crate::{Error, Loss, Monitor, Result};
+use rand::prelude::*;
+use rand::rngs::Xoshiro256PlusPlus;
+
+/// Splits a stake among actions.
+pub trait Player {
+    /// The next round's allocation, which sums to one.
+    fn allocation(&mut self) -> &[f64];
+
+    /// Learns each action's loss.
+    ///
+    /// # Errors
+    /// If it cannot take those losses.
+    fn learn(&mut self, losses: &[f64]) -> Result<()>;
+
+    /// The most regret that it is proven to have by now. `adaptive` says that the adversary reacts to it.
+    fn regret_bound(&self, _adaptive: bool) -> Option<f64> {
+        None
+    }
+}
+
+/// Sets losses, having seen the allocation.
+pub trait Adversary {
+    /// Fills in each action's loss.
+    fn set_losses(&mut self, allocation: &[f64], losses: &mut [f64]);
+
+    /// Whether the losses depend on the allocations.
+    fn is_adaptive(&self) -> bool {
+        true
+    }
+
+    /// The regret that it is proven to force. `picks_one` says that the player always put everything on one action.
+    fn lower_bound(&self, _actions: usize, _rounds: u64, _picks_one: bool) -> Option<f64> {
+        None
+    }
+}
+
+impl Player for Hedge {
+    fn allocation(&mut self) -> &[f64] {
+        self.weights()
+    }
+
+    fn learn(&mut self, losses: &[f64]) -> Result<()> {
+        self.update(losses).map(drop)
+    }
+
+    fn regret_bound(&self, _adaptive: bool) -> Option<f64> {
+        self.record().bound
+    }
+}
+
+/// It sees only the loss of the arm that it draws. Its rewards must range from 0 to 1.
+impl Player for Bandit {
+    fn allocation(&mut self) -> &[f64] {
+        self.weights()
+    }
+
+    fn learn(&mut self, losses: &[f64]) -> Result<()> {
+        let decision = self.choose()?;
+        self.reward(decision.id, 1.0 - losses[decision.arm])
+    }
+
+    fn regret_bound(&self, adaptive: bool) -> Option<f64> {
+        (!adaptive).then(|| self.regret_bound())
+    }
+}
+
+/// Gives the heaviest action a loss of 1, and the others 0. It defeats every player that picks one action.
+pub struct Spiteful;
+
+impl Adversary for Spiteful {
+    fn set_losses(&mut self, allocation: &[f64], losses: &mut [f64]) {
+        let heaviest = (0..allocation.len()).rev().max_by(|&a, &b| allocation[a].total_cmp(&allocation[b]));
+        losses.iter_mut().enumerate().for_each(|(action, loss)| *loss = f64::from(Some(action) == heaviest));
+    }
+
+    fn lower_bound(&self, actions: usize, rounds: u64, picks_one: bool) -> Option<f64> {
+        picks_one.then_some((rounds - rounds / actions as u64) as f64)
+    }
+}
+
+/// Tosses a fair coin for every loss. Every player then loses half the rounds, while some action is lucky.
+pub struct Coins(Xoshiro256PlusPlus);
+
+impl Coins {
+    /// With its own seed.
+    pub fn new(seed: u64) -> Self {
+        Self(SeedableRng::seed_from_u64(seed))
+    }
+}
+
+impl Adversary for Coins {
+    fn set_losses(&mut self, _allocation: &[f64], losses: &mut [f64]) {
+        losses.fill_with(|| self.0.random::<bool>().into());
+    }
+
+    fn is_adaptive(&self) -> bool {
+        false
+    }
+
+    /// Half the rounds, less the expected least of that many binomials.
+    fn lower_bound(&self, actions: usize, rounds: u64, _picks_one: bool) -> Option<f64> {
+        // Counts over 12 standard deviations from the middle have no weight to speak of.
+        let first = (rounds / 2).saturating_sub((6.0 * (rounds as f64).sqrt()) as u64 + 1);
+        let chance = |previous: &mut f64, count: u64| {
+            Some(std::mem::replace(previous, *previous * (rounds - count) as f64 / (count + 1) as f64))
+        };
+        let chances: Vec<_> = (first..=rounds - first).scan(1.0, chance).collect();
+        let (total, mut below, mut least) = (chances.iter().sum::<f64>(), 0.0, first as f64);
+        for chance in chances {
+            below += chance / total;
+            least += (1.0 - below).max(0.0).powi(actions as i32);
+        }
+        Some((rounds as f64 / 2.0 - least).max(0.0))
+    }
+}
+
+/// Losses are coins that favour one action, which changes every so often.
+pub struct Switching {
+    random: Xoshiro256PlusPlus,
+    period: u64,
+    round: u64,
+}
+
+impl Switching {
+    /// The favoured action loses 30% of the time and the others 50%. It moves on every `period` rounds;
+    /// with `u64::MAX`, losses are simply stochastic.
+    pub fn new(period: u64, seed: u64) -> Self {
+        Self { random: SeedableRng::seed_from_u64(seed), period: period.max(1), round: 0 }
+    }
+}
+
+impl Adversary for Switching {
+    fn set_losses(&mut self, _allocation: &[f64], losses: &mut [f64]) {
+        let favoured = (self.round / self.period) as usize % losses.len();
+        losses.iter_mut().enumerate().for_each(|(action, loss)| {
+            *loss = self.random.random_bool(if action == favoured { 0.3 } else { 0.5 }).into()
+        });
+        self.round += 1;
+    }
+
+    fn is_adaptive(&self) -> bool {
+        false
+    }
+}
+
+/// Runs the rounds. `round` fills in the losses and returns the player's.
+fn play(
+    player: &mut dyn Player,
+    adaptive: bool,
+    rounds: u64,
+    monitor: &Monitor,
+    mut round: impl FnMut(&[f64], &mut [f64]) -> f64,
+) -> Result<Vec<Record>> {
+    let actions = player.allocation().len();
+    let (mut losses, mut totals, mut loss, mut trace) =
+        (vec![0.0; actions], vec![0.0; actions], 0.0, Vec::new());
+    for played in 1..=rounds {
+        loss += round(player.allocation(), &mut losses);
+        if let Some(wrong) = losses.iter().find(|loss| !(0.0..=1.0).contains(*loss)) {
+            return Err(Error::Input(format!(
+                "the adversary set a loss of {wrong}; losses must lie from 0 to 1"
+            )));
+        }
+        player.learn(&losses)?;
+        totals.iter_mut().zip(&losses).for_each(|(total, loss)| *total += loss);
+        if Match::samples(played, rounds) {
+            let best_loss = totals.iter().copied().fold(f64::MAX, f64::min);
+            trace.push(Record {
+                rounds: played,
+                loss,
+                best_loss,
+                regret: loss - best_loss,
+                bound: player.regret_bound(adaptive),
+            });
+        }
+        if played % 256 == 0 {
+            monitor.advance(256);
+            monitor.check()?;
+        }
+    }
+    Ok(trace)
+}
+
+fn dot(weights: &[f64], values: &[f64]) -> f64 {
+    weights.iter().zip(values).map(|(weight, value)| weight * value).sum()
+}
+
+/// A player against an adversary. The player's loss is that of its allocation.
+///
+/// # Errors
+/// If a loss is out of range, the player fails, or the monitor asks to stop.
+pub fn play_actions(
+    player: &mut dyn Player,
+    adversary: &mut dyn Adversary,
+    rounds: u64,
+    monitor: &Monitor,
+) -> Result<Match> {
+    let mut picks_one = true;
+    let trace = play(player, adversary.is_adaptive(), rounds, monitor, |allocation, losses| {
+        picks_one = picks_one && allocation.contains(&1.0);
+        adversary.set_losses(allocation, losses);
+        dot(allocation, losses)
+    })?;
+    Ok(Match { trace, lower_bound: adversary.lower_bound(player.allocation().len(), rounds, picks_one) })
+}
+
+/// Forecasting bits. Each expert says a chance near its own place between 0 and 1, the player forecasts their
+/// weighted average, and the bit is whichever is further from that. The loss is convex, so the player's bound holds.
+///
+/// # Errors
+/// If the loss is not absolute or square, the player fails, or the monitor asks to stop.
+pub fn play_bits(
+    player: &mut dyn Player,
+    loss: Loss,
+    rounds: u64,
+    seed: u64,
+    monitor: &Monitor,
+) -> Result<Match> {
+    if !matches!(loss, Loss::Absolute | Loss::Square) {
+        return Err(Error::Setting("bits are forecast under --loss absolute or --loss square".into()));
+    }
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let trace = play(player, true, rounds, monitor, |allocation, advice| {
+        let last = (advice.len() - 1).max(1) as f64;
+        advice.iter_mut().enumerate().for_each(|(expert, own)| {
+            *own = (expert as f64 / last + random.random_range(-0.25..0.25)).clamp(0.0, 1.0)
+        });
+        let forecast = dot(allocation, advice);
+        let bit = f64::from(forecast < 0.5);
+        advice.iter_mut().for_each(|own| *own = loss.of(*own, bit));
+        loss.of(forecast, bit)
+    })?;
+    Ok(Match { trace, lower_bound: None })
+}

@@ -1,0 +1,119 @@
+"""pandas, Polars and Arrow frames, in and out. None of them is imported unless the caller uses it."""
+
+import importlib
+import importlib.util
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+def library(frame: object) -> str:
+    """The package that a frame's class, or its nearest known base class, comes from."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(frame).__mro__)
+    return next((package for package in packages if package in ("pandas", "polars", "pyarrow")), "")
+
+
+def is_path(table: object) -> bool:
+    return isinstance(table, str | os.PathLike)
+
+
+def floats(values: Any, what: str) -> Floats:
+    """An array of doubles, with no copy if it is one. Masked values become NaN."""
+    if np.ma.isMaskedArray(values):
+        values = values.astype(np.float64).filled(np.nan)
+    array = np.asarray(values)
+    if array.dtype.kind not in "fiubO":
+        raise TypeError(f"{what} must hold real numbers, not {array.dtype}")
+    return array.astype(np.float64, copy=False)
+
+
+def index_levels(frame: Any, keys: Sequence[object]) -> dict[str, Any]:
+    """The levels of a pandas index that can be keys. Numbers are left out unless they are named as keys."""
+    levels = {}
+    for number, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(number)
+        if name not in frame.columns and (values.dtype.kind not in "iuf" or name is not None and str(name).lower() in keys):
+            levels[f"__index_level_{number}__" if name is None else str(name)] = values
+    return levels
+
+
+def _plain(values: Any) -> Any:
+    array = np.asarray(values)
+    if array.dtype.kind in "fiub":
+        return array.astype(np.float64)
+    return [None if value is None or str(value) in ("nan", "NaT", "<NA>") else str(value) for value in (array if isinstance(values, np.ndarray) else values)]
+
+
+def _arrow(values: Any) -> Any:
+    pyarrow = importlib.import_module("pyarrow")
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind == "f":
+        return pyarrow.array(values.to_numpy())
+    try:
+        array = pyarrow.array(values)
+    except (pyarrow.ArrowException, TypeError):
+        return pyarrow.array(_plain(values), pyarrow.string())
+    # Periods and the like are read from their text.
+    return pyarrow.array(_plain(values), pyarrow.string()) if isinstance(array.type, pyarrow.BaseExtensionType) else array
+
+
+def native(table: Any, levels: Mapping[str, Any] | None = None) -> Any:
+    """A table as the compiled module takes it. `levels` are further columns, from a pandas index."""
+    if library(table) == "pandas" and hasattr(table, "columns"):
+        columns = [*(levels or {}).items(), *((str(name), table.iloc[:, at]) for at, name in enumerate(table.columns))]
+        if importlib.util.find_spec("pyarrow"):
+            return importlib.import_module("pyarrow").table([_arrow(values) for _, values in columns], [name for name, _ in columns])
+        if len(dict(columns)) < len(columns):
+            raise ValueError("two columns have the same name; rename one")
+        return {name: _plain(values) for name, values in columns}
+    if isinstance(table, Mapping):
+        return {name: _plain(values) for name, values in table.items()}
+    if is_path(table) or hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema"):
+        return table
+    raise TypeError(f"a table must be a pandas, Polars or Arrow frame, a dict of columns or a path, not {type(table).__name__}")
+
+
+def stacked(frames: Sequence[Any]) -> Any:
+    """Frames of one kind, one under another. A column that a frame lacks is empty in its rows."""
+    match {library(frame) for frame in frames}:
+        case kinds if kinds == {"pandas"}:
+            return importlib.import_module("pandas").concat(frames)
+        case kinds if kinds == {"polars"}:
+            return importlib.import_module("polars").concat(frames, how="diagonal_relaxed")
+        case kinds if kinds == {"pyarrow"}:
+            return importlib.import_module("pyarrow").concat_tables(frames, promote_options="permissive")
+    raise TypeError("several tables must be frames of one kind, or all paths")
+
+
+def picked(frame: Any, names: Sequence[str], rows: NDArray[np.uint32]) -> Any:
+    """Some columns, at some rows."""
+    match library(frame):
+        case "pandas":
+            return frame.iloc[rows, [at for at, name in enumerate(frame.columns) if str(name) in names]]
+        case "polars":
+            return frame.select(names)[rows] if names else frame.select()
+        case "pyarrow":
+            return frame.select(names).take(rows)
+    return {name: np.asarray(frame[name])[rows] for name in names}
+
+
+def extended(frame: Any, columns: Mapping[str, Floats]) -> Any:
+    """The frame with more columns, in which NaN is the library's own missing value."""
+    match library(frame):
+        case "pandas":
+            pandas = importlib.import_module("pandas")
+            kept = frame.drop(columns=[name for name in columns if name in frame.columns])
+            return pandas.concat([kept.reset_index(drop=True), pandas.DataFrame(columns, copy=False)], axis=1).set_axis(frame.index)
+        case "polars":
+            polars = importlib.import_module("polars")
+            series = [polars.Series(name, values, nan_to_null=True) for name, values in columns.items()]
+            return frame.with_columns(series) if frame.width else polars.DataFrame(series)
+        case "pyarrow":
+            pyarrow = importlib.import_module("pyarrow")
+            arrays = {name: pyarrow.array(values, from_pandas=True) for name, values in columns.items()}
+            return type(frame).from_pydict({**dict(zip(frame.column_names, frame.columns, strict=True)), **arrays})
+    return {**frame, **columns}
