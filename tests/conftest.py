@@ -39,7 +39,7 @@ class Command:
     def run(self, *arguments, status=0, **options):
         command = [BINARY, *map(str, arguments)]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False, **options)
-        assert done.returncode == status, done.stderr
+        assert done.returncode in (status if isinstance(status, tuple) else [status]), done.stderr
         return done
 
     def json(self, *arguments, **options):

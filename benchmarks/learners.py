@@ -1,0 +1,141 @@
+"""The rules from Python, beside plain numba loops and river."""
+
+import itertools
+from typing import Any
+
+import numba
+import numpy as np
+import pandas as pd
+import polars as pl
+from common import best_time, heading, row, seconds, versus
+from river import bandit, base, ensemble, optim
+
+import hedgerow as hr
+
+
+def plain_mlpol(forecasts: Any, outcomes: Any) -> Any:
+    series, rounds, experts = forecasts.shape
+    combined = np.empty((series, rounds))
+    for s in range(series):
+        regrets, squares, largest = np.zeros(experts), np.zeros(experts), 1e-300
+        for t in range(rounds):
+            total, weighted = 0.0, 0.0
+            for k in range(experts):
+                score = max(regrets[k], 0.0) / (largest + squares[k])
+                total += score
+                weighted += score * forecasts[s, t, k]
+            forecast = weighted / total if total > 0 else forecasts[s, t].mean()
+            combined[s, t] = forecast
+            for k in range(experts):
+                regret = 2 * (forecast - outcomes[s, t]) * (forecast - forecasts[s, t, k])
+                regrets[k] += regret
+                squares[k] += regret * regret
+                largest = max(largest, regret * regret)
+    return combined
+
+
+def plain_hedge(losses: Any, rate: float) -> float:
+    totals, loss = np.zeros(losses.shape[1]), 0.0
+    for own in losses:
+        least, total, weighted = totals.min(), 0.0, 0.0
+        for k in range(len(own)):
+            weight = np.exp(rate * (least - totals[k]))
+            total += weight
+            weighted += weight * own[k]
+            totals[k] += own[k]
+        loss += weighted / total
+    return loss
+
+
+def panel(series: int, rounds: int, experts: int) -> tuple[Any, Any]:
+    random = np.random.default_rng()
+    outcomes = 100 + random.normal(size=(series, rounds)).cumsum(axis=1)
+    return outcomes[..., None] + random.normal(random.normal(size=experts), random.uniform(1, 3, experts), (series, rounds, experts)), outcomes
+
+
+def arrays(shape: tuple[int, int, int], compiled: Any) -> None:
+    data = panel(*shape)
+    np.testing.assert_allclose(hr.combine_arrays(*data, rule="mlpol").combined[:, :20], compiled(*data)[:, :20], rtol=1e-9)
+    one, two, auto = (best_time(lambda r=rule, n=threads: hr.combine_arrays(*data, rule=r, threads=n)) for rule, threads in [("mlpol", 1), ("mlpol", 2), ("auto", 1)])  # type: ignore[misc]
+    versus("{:,} × {:,} × {:,}".format(*shape), one, best_time(lambda: compiled(*data)), [f"{one / two:.2f}×" if shape[0] > 1 else "", f"{auto / one:.1f}×"])
+
+
+def hedging(rounds: int, actions: int, compiled: Any) -> None:
+    losses = np.random.default_rng().random((rounds, actions))
+    peer = best_time(lambda: compiled(losses, 0.01))
+    adaptive = best_time(lambda: hr.Hedge(actions).play(losses))
+    versus(f"{rounds:,} × {actions:,}", best_time(lambda: hr.Hedge(actions, learning_rate=0.01).play(losses)), peer, [seconds(adaptive)])
+
+
+class Column(base.Regressor):  # type: ignore[misc, unused-ignore]
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def predict_one(self, x: Any) -> Any:
+        return x[self.name]
+
+    def learn_one(self, x: Any, y: Any) -> None:
+        pass
+
+
+def steps() -> None:
+    forecasts, outcomes = panel(1, 5000, 10)
+    rounds = [({f"e{k}": x for k, x in enumerate(own)}, y) for own, y in zip(forecasts[0].tolist(), outcomes[0].tolist(), strict=True)]
+
+    def ours(rule: str) -> None:
+        live = hr.Combiner(rule=rule)
+        for own, outcome in rounds:
+            live.predict(own)
+            live.update(outcome)
+
+    def theirs() -> None:
+        model: Any = ensemble.EWARegressor([Column(name) for name in rounds[0][0]], optim.losses.Squared(), 0.001)
+        for own, outcome in rounds:
+            model.predict_one(own)
+            model.learn_one(own, outcome)
+
+    def our_bandit() -> None:
+        learner = hr.Bandit(10)
+        for _ in rounds:
+            decision = learner.choose()
+            learner.reward(decision.id, decision.index / 10)
+
+    def their_bandit() -> None:
+        learner: Any = bandit.Exp3(gamma=0.1, seed=0)
+        for arms in itertools.repeat(list(range(10)), len(rounds)):
+            arm = learner.pull(arms)
+            learner.update(arm, arm / 10)
+
+    peer = best_time(theirs) / len(rounds)
+    versus("MLpol, against `EWARegressor`", best_time(lambda: ours("mlpol")) / len(rounds), peer)
+    versus("default rule, against the same", best_time(lambda: ours("auto")) / len(rounds), peer)
+    versus("bandit, against `Exp3`", best_time(our_bandit) / len(rounds), best_time(their_bandit) / len(rounds))
+
+
+def frames() -> None:
+    forecasts, outcomes = panel(5000, 200, 10)
+    keys = {"series": np.repeat([f"s{number}" for number in range(5000)], 200), "time": np.tile(np.arange(200), 5000)}
+    columns = {**keys, "y": outcomes.ravel(), **{f"e{k}": forecasts[..., k].ravel() for k in range(10)}}
+    plain = best_time(lambda: hr.combine_arrays(forecasts, outcomes, rule="mlpol"))
+    for name, frame in [("pandas", pd.DataFrame(columns)), ("Polars", pl.DataFrame(columns))]:
+        own = best_time(lambda given=frame: hr.combine(given, rule="mlpol").frame)  # type: ignore[misc]
+        row(name, seconds(own), seconds(plain), f"{own / plain:.1f}×")
+
+
+def main() -> None:
+    heading("MLpol on one thread", "Series × rounds × experts", "hedgerow", "numba", "speed", "a second thread", "the default rule takes")
+    compiled = numba.njit(plain_mlpol)
+    for shape in [(1, 100_000, 10), (1, 10_000, 1000), (1000, 200, 10), (20_000, 200, 10)]:
+        arrays(shape, compiled)
+    heading("Hedge with a fixed rate", "Rounds × actions", "hedgerow", "numba", "speed", "AdaHedge")
+    compiled = numba.njit(plain_hedge)
+    hedging(200_000, 10, compiled)
+    hedging(5000, 1000, compiled)
+    heading("One step from Python, with 10 experts or arms", "Step", "hedgerow", "river", "speed")
+    steps()
+    heading("A frame of a million rows, with MLpol", "Frame", "`combine`", "`combine_arrays`", "it takes")
+    frames()
+
+
+if __name__ == "__main__":
+    main()

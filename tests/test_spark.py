@@ -1,0 +1,37 @@
+"""A real local Spark."""
+
+import os
+import sys
+
+import numpy as np
+import panels
+import pytest
+from pyspark.sql import SparkSession
+
+import hedgerow as hr
+
+
+@pytest.fixture(scope="module")
+def spark():
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    settings = {"spark.ui.enabled": "false", "spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1"}
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.mark.parametrize("frame", [panels.wide(series=60, gaps=0.1), panels.windows(series=9), panels.quantiles(series=5)], ids=["wide", "windows", "quantiles"])
+def test_shuffled_rows_match_the_command_line(cli, spark, frame):
+    frame = frame.rename(columns={"series": "store", "unique_id": "store"}).assign(label=[f"r{row:05}" for row in range(len(frame))])
+    result = hr.spark.combine(spark.createDataFrame(frame.sample(frac=1, random_state=0)).repartition(3), by="store").toPandas()
+    assert list(result) == [*frame, "combined"]
+    np.testing.assert_array_equal(result.sort_values("label").combined, cli.combine(frame, "--by", "store").combined)
+
+
+def test_what_cannot_be_distributed_is_refused(spark):
+    frame = spark.createDataFrame(panels.wide(series=2))
+    for options in ({"pool": True}, {"state": "s"}):
+        with pytest.raises(ValueError, match="cannot be distributed"):
+            hr.spark.combine(frame, **options)
+    with pytest.raises(ValueError, match="time column"):
+        hr.spark.combine(frame.drop("time"))
