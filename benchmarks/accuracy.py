@@ -25,13 +25,26 @@ def main() -> None:
         suite = csv.DictReader((folder / "suite.csv").read_text().splitlines())
         table(
             "Accuracy on published forecasts",
-            ((case["file"][:-4], [folder / case["file"], *(["--horizon", case["horizon"]] if case["horizon"] else [])]) for case in suite),
+            (
+                (
+                    case["file"][:-4],
+                    [folder / case["file"], *(["--horizon", case["horizon"]] if case["horizon"] else [])],
+                )
+                for case in suite
+            ),
         )
-        alone, mlpol = (command("combine", folder / "flusight_quantiles.csv", *more)["scores"] for more in ([], ["--rule", "mlpol"]))
-        print(f"\nPinball loss on flusight_quantiles: {alone['combined']:.1f}; MLpol {mlpol['combined']:.1f}; median {mlpol['median']:.1f}")
+        alone, mlpol = (
+            command("combine", folder / "flusight_quantiles.csv", *more)["scores"] for more in ([], ["--rule", "mlpol"])
+        )
+        print(
+            f"\nPinball loss on flusight_quantiles: {alone['combined']:.1f}; "
+            f"MLpol {mlpol['combined']:.1f}; median {mlpol['median']:.1f}"
+        )
     else:
         print("Accuracy on published forecasts: skipped, since ../shared/data is not there")
-    table("Accuracy on backtests of standard models", ((name, [path]) for name, path in backtests.files(held_out=False)))
+    table(
+        "Accuracy on backtests of standard models", ((name, [path]) for name, path in backtests.files(held_out=False))
+    )
     table("Accuracy on held-out backtests", ((name, [path]) for name, path in backtests.files(held_out=True)))
 
 

@@ -80,7 +80,13 @@ def files(held_out: bool) -> Iterator[tuple[str, Path]]:
                 models.CrostonClassic() if load is intermittent else models.Theta(season),
             ]
             if held_out:
-                experts = [models.SeasonalNaive(season), models.RandomWalkWithDrift(), models.AutoETS(season, "ANA" if season > 1 else "ANN")]
+                experts = [
+                    models.SeasonalNaive(season),
+                    models.RandomWalkWithDrift(),
+                    models.AutoETS(season, "ANA" if season > 1 else "ANN"),
+                ]
                 experts += [models.Holt(), models.DynamicTheta(season)]
-            StatsForecast(experts, freq=1).cross_validation(df=pd.concat(frames), h=horizon, n_windows=windows).to_csv(path, index=False)
+            StatsForecast(experts, freq=1).cross_validation(df=pd.concat(frames), h=horizon, n_windows=windows).to_csv(
+                path, index=False
+            )
         yield name, path

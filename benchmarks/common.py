@@ -33,7 +33,9 @@ def best_time(work: Callable[[], object], budget: float = 1.5, least: int = 3) -
 
 
 def seconds(time: float) -> str:
-    unit, size = next(pair for pair in [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)] if time >= pair[1] or pair[0] == "ns")
+    unit, size = next(
+        pair for pair in [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)] if time >= pair[1] or pair[0] == "ns"
+    )
     return f"{float(f'{time / size:.3g}'):g} {unit}"
 
 

@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+import hedgerow as hr
 import highspy
 import numpy as np
 import pandas as pd
@@ -10,9 +11,11 @@ from common import SHARED, best_time, heading, versus
 from game_families import FAMILIES
 from scipy import sparse
 
-import hedgerow as hr
-
-DENSE_SETTINGS: list[dict[str, Any]] = [{"solver": "ipx"}, {"solver": "simplex", "simplex_strategy": 1}, {"solver": "simplex", "simplex_strategy": 4}]
+DENSE_SETTINGS: list[dict[str, Any]] = [
+    {"solver": "ipx"},
+    {"solver": "simplex", "simplex_strategy": 1},
+    {"solver": "simplex", "simplex_strategy": 4},
+]
 
 
 def highs(game: Any, settings: dict[str, Any], limit: float) -> float:
@@ -25,7 +28,15 @@ def highs(game: Any, settings: dict[str, Any], limit: float) -> float:
             raise ValueError(f"HiGHS refuses {name}={value}")
     solver.addVars(columns + 1, np.r_[np.zeros(columns), -np.inf], np.full(columns + 1, np.inf))
     solver.changeColCost(columns, 1.0)
-    solver.addRows(rows + 1, np.r_[np.full(rows, -np.inf), 1], np.r_[np.zeros(rows), 1], matrix.nnz, matrix.indptr, matrix.indices, matrix.data)
+    solver.addRows(
+        rows + 1,
+        np.r_[np.full(rows, -np.inf), 1],
+        np.r_[np.zeros(rows), 1],
+        matrix.nnz,
+        matrix.indptr,
+        matrix.indices,
+        matrix.data,
+    )
     start = time.perf_counter()
     solver.run()
     return time.perf_counter() - start if solver.getModelStatus() == highspy.HighsModelStatus.kOptimal else np.inf

@@ -1,16 +1,16 @@
 """The rules from Python, beside plain numba loops and river."""
 
 import itertools
+from functools import partial
 from typing import Any
 
+import hedgerow as hr
 import numba
 import numpy as np
 import pandas as pd
 import polars as pl
 from common import best_time, heading, row, seconds, versus
 from river import bandit, base, ensemble, optim
-
-import hedgerow as hr
 
 
 def plain_mlpol(forecasts: Any, outcomes: Any) -> Any:
@@ -50,21 +50,36 @@ def plain_hedge(losses: Any, rate: float) -> float:
 def panel(series: int, rounds: int, experts: int) -> tuple[Any, Any]:
     random = np.random.default_rng()
     outcomes = 100 + random.normal(size=(series, rounds)).cumsum(axis=1)
-    return outcomes[..., None] + random.normal(random.normal(size=experts), random.uniform(1, 3, experts), (series, rounds, experts)), outcomes
+    return outcomes[..., None] + random.normal(
+        random.normal(size=experts), random.uniform(1, 3, experts), (series, rounds, experts)
+    ), outcomes
 
 
 def arrays(shape: tuple[int, int, int], compiled: Any) -> None:
     data = panel(*shape)
-    np.testing.assert_allclose(hr.combine_arrays(*data, rule="mlpol").combined[:, :20], compiled(*data)[:, :20], rtol=1e-9)
-    one, two, auto = (best_time(lambda r=rule, n=threads: hr.combine_arrays(*data, rule=r, threads=n)) for rule, threads in [("mlpol", 1), ("mlpol", 2), ("auto", 1)])  # type: ignore[misc]
-    versus("{:,} × {:,} × {:,}".format(*shape), one, best_time(lambda: compiled(*data)), [f"{one / two:.2f}×" if shape[0] > 1 else "", f"{auto / one:.1f}×"])
+    np.testing.assert_allclose(
+        hr.combine_arrays(*data, rule="mlpol").combined[:, :20], compiled(*data)[:, :20], rtol=1e-9
+    )
+    runs = [("mlpol", 1), ("mlpol", 2), ("auto", 1)]
+    one, two, auto = (best_time(partial(hr.combine_arrays, *data, rule=rule, threads=n)) for rule, n in runs)
+    versus(
+        "{:,} × {:,} × {:,}".format(*shape),
+        one,
+        best_time(lambda: compiled(*data)),
+        [f"{one / two:.2f}×" if shape[0] > 1 else "", f"{auto / one:.1f}×"],
+    )
 
 
 def hedging(rounds: int, actions: int, compiled: Any) -> None:
     losses = np.random.default_rng().random((rounds, actions))
     peer = best_time(lambda: compiled(losses, 0.01))
     adaptive = best_time(lambda: hr.Hedge(actions).play(losses))
-    versus(f"{rounds:,} × {actions:,}", best_time(lambda: hr.Hedge(actions, learning_rate=0.01).play(losses)), peer, [seconds(adaptive)])
+    versus(
+        f"{rounds:,} × {actions:,}",
+        best_time(lambda: hr.Hedge(actions, learning_rate=0.01).play(losses)),
+        peer,
+        [seconds(adaptive)],
+    )
 
 
 class Column(base.Regressor):  # type: ignore[misc, unused-ignore]
@@ -80,7 +95,10 @@ class Column(base.Regressor):  # type: ignore[misc, unused-ignore]
 
 def steps() -> None:
     forecasts, outcomes = panel(1, 5000, 10)
-    rounds = [({f"e{k}": x for k, x in enumerate(own)}, y) for own, y in zip(forecasts[0].tolist(), outcomes[0].tolist(), strict=True)]
+    rounds = [
+        ({f"e{k}": x for k, x in enumerate(own)}, y)
+        for own, y in zip(forecasts[0].tolist(), outcomes[0].tolist(), strict=True)
+    ]
 
     def ours(rule: str) -> None:
         live = hr.Combiner(rule=rule)
@@ -123,7 +141,15 @@ def frames() -> None:
 
 
 def main() -> None:
-    heading("MLpol on one thread", "Series × rounds × experts", "hedgerow", "numba", "speed", "a second thread", "the default rule takes")
+    heading(
+        "MLpol on one thread",
+        "Series × rounds × experts",
+        "hedgerow",
+        "numba",
+        "speed",
+        "a second thread",
+        "the default rule takes",
+    )
     compiled = numba.njit(plain_mlpol)
     for shape in [(1, 100_000, 10), (1, 10_000, 1000), (1000, 200, 10), (20_000, 200, 10)]:
         arrays(shape, compiled)

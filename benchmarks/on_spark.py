@@ -3,18 +3,24 @@
 import os
 import sys
 
+import hedgerow as hr
 from common import SCRATCH, best_time, heading, row, seconds
 from pyspark.sql import SparkSession
 from tables import frame
 
-import hedgerow as hr
-
 
 def on_spark(path: str, workers: int) -> float:
-    settings: dict[str, str | int | float | bool | None] = {"spark.ui.enabled": False, "spark.ui.showConsoleProgress": False, "spark.driver.host": "127.0.0.1", "spark.driver.memory": "4g"}
+    settings: dict[str, str | int | float | bool | None] = {
+        "spark.ui.enabled": False,
+        "spark.ui.showConsoleProgress": False,
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.memory": "4g",
+    }
     spark = SparkSession.builder.master(f"local[{workers}]").config(map=settings).getOrCreate()
     spark.sparkContext.setLogLevel("ERROR")
-    time = best_time(lambda: hr.spark.combine(spark.read.parquet(path)).agg({"combined": "sum"}).collect(), budget=0, least=2)
+    time = best_time(
+        lambda: hr.spark.combine(spark.read.parquet(path)).agg({"combined": "sum"}).collect(), budget=0, least=2
+    )
     spark.stop()
     return time
 

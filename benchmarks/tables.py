@@ -23,7 +23,8 @@ def run(*arguments: object) -> None:
 
 def peak_megabytes(*arguments: object) -> float:
     """Measured from a small process, since a child inherits its parent's peak."""
-    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL);"
+    script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     return int(subprocess.check_output([sys.executable, "-c", script, str(BINARY), *map(str, arguments)])) / 1e3
 
 
@@ -50,24 +51,34 @@ def daily_step(rule: str) -> None:
     times = []
     for day in range(68, 72):
         table.filter(pl.col("time") == day).write_csv(today)
-        times.append(best_time(lambda: run("combine", today, "--state", state, "-o", SCRATCH / "out.csv"), budget=0, least=1))
+        times.append(
+            best_time(lambda: run("combine", today, "--state", state, "-o", SCRATCH / "out.csv"), budget=0, least=1)
+        )
     row(rule, seconds(min(times)), f"{state.stat().st_size / 1e6:.0f} MB")
     for path in (state, SCRATCH / "past.parquet"):
         path.unlink()
 
 
 def main() -> None:
-    heading("Commands, against polars reading the file", "Input", "hedgerow", "polars", "speed", "peak memory (the numbers)")
+    heading(
+        "Commands, against polars reading the file", "Input", "hedgerow", "polars", "speed", "peak memory (the numbers)"
+    )
     many = frame(2500, 200, 10)
     compare("CSV, 2,500 series × 10 experts", many, "t.csv")
     compare("the same with the default rule", many, "t.csv", "combine -o")
     compare("CSV, one series, two decimals", frame(1, 1_200_000, 10, 2), "t.csv")
     compare("CSV, 1,000 experts", frame(1, 5400, 1000), "t.csv")
     compare("Parquet", frame(5000, 200, 10), "t.parquet")
-    compare("long CSV, with a pivot", frame(1500, 200, 10, 3).unpivot(index=["series", "time", "y"], variable_name="model"), "t.csv")
+    compare(
+        "long CSV, with a pivot",
+        frame(1500, 200, 10, 3).unpivot(index=["series", "time", "y"], variable_name="model"),
+        "t.csv",
+    )
     small = SCRATCH / "small.csv"
-    small.write_text("".join(Path(ROOT / "examples" / "sea_temperature.csv").read_text().splitlines(keepends=True)[:101]))
-    print(f"\nA 100-row file, start to end: {seconds(best_time(lambda: run('combine', small, '-o', SCRATCH / 'out.csv')))}")
+    small.write_text(
+        "".join(Path(ROOT / "examples" / "sea_temperature.csv").read_text().splitlines(keepends=True)[:101])
+    )
+    print(f"\nA 100-row file: {seconds(best_time(lambda: run('combine', small, '-o', SCRATCH / 'out.csv')))}")
     heading("One daily step for 100,000 series × 10 experts, with a full window", "Rule", "time", "state")
     for rule in ("mlpol", "auto"):
         daily_step(rule)

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from conftest import SHARED, needs_shared, read, shared_rows
 
-THRESHOLDS = pd.DataFrame(np.arange(7) >= np.arange(8)[:, None], [f"from {at}" for at in range(8)], list("abcdefg")).astype(int)
+THRESHOLDS = pd.DataFrame(
+    np.arange(7) >= np.arange(8)[:, None], [f"from {at}" for at in range(8)], list("abcdefg")
+).astype(int)
 
 
 def bounds(summary):
@@ -34,7 +36,13 @@ def test_every_form_of_one_class(cli, form):
 
 def test_other_classes(cli):
     cli.write("data.csv", "height,weight,kind\n1,3,a\n2,1,b\n3,2,c\n")
-    expected = {"thresholds:2^60": [60, 1], "singletons:10^15": [1, 1], "parities:50": [50, 50], "rectangles:4x4": [6, 4], "stumps:data.csv": [2, 2]}
+    expected = {
+        "thresholds:2^60": [60, 1],
+        "singletons:10^15": [1, 1],
+        "parities:50": [50, 50],
+        "rectangles:4x4": [6, 4],
+        "stumps:data.csv": [2, 2],
+    }
     expected |= {cli.write("empty.csv", "a,b\n"): [-1, -1], cli.write("one.csv", "a,b\n0,1\n"): [0, 0]}
     assert {name: bounds(cli.json("dimension", name))[1::2] for name in expected} == expected
     for edges in ["# a cycle\n1 2\n2 3\n3 4\n4 5\n5 1\n", "source,target\na,b\nb,c\nc,d\nd,e\ne,a\n"]:
@@ -69,7 +77,10 @@ def test_learning(cli):
     assert list(read(cli.folder / "out.csv").prediction) == [1, 1, 1, 0]
     cli.write("s.csv", "point,label\nd,1\nf,0\n")
     for learner in ("soa", "halving"):
-        assert "row 3: no hypothesis fits" in (message := cli.error("learn", "c.csv", "s.csv", "--learner", learner)) and "agnostic" in message
+        assert (
+            "row 3: no hypothesis fits" in (message := cli.error("learn", "c.csv", "s.csv", "--learner", learner))
+            and "agnostic" in message
+        )
     assert 'row 2, column "point"' in cli.error("learn", "c.csv", cli.write("s.csv", "point,label\nz,1\n"))
 
 
@@ -87,7 +98,14 @@ def test_ten_thousand_noisy_rounds_on_ten_thousand_hypotheses(cli, learner):
 @pytest.mark.parametrize("case", shared_rows("classes/values.csv"), ids=lambda case: case.get("file"))
 def test_known_classes(cli, case):
     is_hard = ">" in f"{case['reference_ldim_s']}{case['reference_vc_s']}"
-    done = cli.run("dimension", SHARED / "classes" / case["file"], "--json", "--time-limit", 2 if is_hard else 120, status=(0, 3) if is_hard else 0)
+    done = cli.run(
+        "dimension",
+        SHARED / "classes" / case["file"],
+        "--json",
+        "--time-limit",
+        2 if is_hard else 120,
+        status=(0, 3) if is_hard else 0,
+    )
     for which, known in [("littlestone", "ldim"), ("vc", "vc")]:
         found = json.loads(done.stdout)[which]
         assert found["lower"] <= case[f"{known}_upper"] and case[f"{known}_lower"] <= found["upper"]
@@ -98,4 +116,7 @@ def test_known_classes(cli, case):
 def test_known_graphs(cli, case):
     summary = cli.json("dimension", SHARED / "graphs" / case["file"], "--graph", "--certificate", "proof.json")
     assert (summary["points"], bounds(summary)) == (case["nodes"], [case["ldim"]] * 2 + [case["vc"]] * 2)
-    assert bounds(cli.json("verify", SHARED / "graphs" / case["file"], "proof.json", "--graph"))[::2] == [case["ldim"], case["vc"]]
+    assert bounds(cli.json("verify", SHARED / "graphs" / case["file"], "proof.json", "--graph"))[::2] == [
+        case["ldim"],
+        case["vc"],
+    ]

@@ -38,7 +38,9 @@ def test_mlpol_follows_its_formula_in_any_row_order(cli, horizon):
 
 def test_cutoffs_give_a_learner_for_each_series_and_horizon(cli):
     frame = panels.windows()
-    frame["combined"] = cli.combine(frame.sample(frac=1, random_state=0), "--rule", "mlpol").combined.set_axis(frame.sample(frac=1, random_state=0).index)
+    frame["combined"] = cli.combine(frame.sample(frac=1, random_state=0), "--rule", "mlpol").combined.set_axis(
+        frame.sample(frac=1, random_state=0).index
+    )
     for _, track in frame.groupby(["unique_id", frame.ds - frame.cutoff]):
         times, cutoffs = track.ds.to_numpy(), track.cutoff.to_numpy()
         expected = plain_mlpol(track, list("abc"), lambda past, row, t=times, c=cutoffs: t[past] <= c[row])
@@ -76,9 +78,14 @@ def test_scores_match_independent_solvers(cli):
         totals["best_expert"] += (errors**2).sum(0).min()
         totals["best_convex"] += ((errors @ weights / weights.sum()) ** 2).sum()
         totals["best_linear"] += np.linalg.lstsq(filled, own.y)[1][0]
-        totals["best_switching"] += min((errors[:at] ** 2).sum(0).min() + (errors[at:] ** 2).sum(0).min() for at in range(len(own)))
+        totals["best_switching"] += min(
+            (errors[:at] ** 2).sum(0).min() + (errors[at:] ** 2).sum(0).min() for at in range(len(own))
+        )
     expected = {name: np.sqrt(total / 23) for name, total in totals.items()}
-    expected |= {name: rmse((own - frame.y).dropna()) for name, own in [("combined", combined), ("mean", x.mean(axis=1)), ("median", x.median(axis=1))]}
+    expected |= {
+        name: rmse((own - frame.y).dropna())
+        for name, own in [("combined", combined), ("mean", x.mean(axis=1)), ("median", x.median(axis=1))]
+    }
     assert scores == pytest.approx(expected, rel=1e-8)
 
 
@@ -92,7 +99,9 @@ def test_the_best_convex_mix_under_pinball_loss_matches_a_linear_programme(cli):
 
 def test_the_interval_for_the_gain_covers_the_long_run_gain(cli):
     def gain(seed, rounds):
-        return cli.json("combine", cli.write("t.csv", panels.wide(seed, rounds=rounds)), "--rule", "mean", "--prior", "a=3")["gain"]
+        return cli.json(
+            "combine", cli.write("t.csv", panels.wide(seed, rounds=rounds)), "--rule", "mean", "--prior", "a=3"
+        )["gain"]
 
     truth = gain(999, 100_000)["share"]
     intervals = [gain(seed, 200)["interval"] for seed in range(100)]
@@ -179,7 +188,18 @@ def test_bad_input_names_the_place_and_the_remedy(cli, table, options, words):
 
 @pytest.mark.parametrize(
     "options",
-    ["--rule ogd --no-gradient", "--rule mlpol --learning-rate 1", "--rule ridge --loss absolute", "--rule best", "--loss pinball:2", "--horizon 0", "--rule boa --discount 2", "--prior a", "-o - --json", "-o x.csv --weights x.csv"],
+    [
+        "--rule ogd --no-gradient",
+        "--rule mlpol --learning-rate 1",
+        "--rule ridge --loss absolute",
+        "--rule best",
+        "--loss pinball:2",
+        "--horizon 0",
+        "--rule boa --discount 2",
+        "--prior a",
+        "-o - --json",
+        "-o x.csv --weights x.csv",
+    ],
 )
 def test_options_that_mean_nothing_are_bad_usage(cli, options):
     assert "error: " in cli.error("combine", cli.write("t.csv", panels.wide()), *options.split(), status=2)

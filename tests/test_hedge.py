@@ -29,7 +29,9 @@ def test_the_default_is_adahedge_on_any_scale(cli):
         np.testing.assert_allclose(read(cli.folder / "w.csv").sort_values("time")[list("abc")], expected, atol=1e-12)
     regret = (expected * LOSSES.to_numpy()).sum() - LOSSES.sum().min()
     seen = 300 * np.ptp(LOSSES.to_numpy())
-    assert (summary["regret"], summary["bound"]) == pytest.approx((300 * regret, seen * (np.sqrt(60 * np.log(3)) + 4 / 3 * np.log(3) + 2)))
+    assert (summary["regret"], summary["bound"]) == pytest.approx(
+        (300 * regret, seen * (np.sqrt(60 * np.log(3)) + 4 / 3 * np.log(3) + 2))
+    )
 
 
 def test_a_bare_matrix_loses_no_row(cli):
@@ -44,7 +46,9 @@ def test_split_runs_equal_one_run(cli, feed):
     for start, end in [(0, 7), (7, 8), (7, 8), (8, 60), (8, 60)]:
         part = table[0 if feed == "growing" else start : end]
         tuning = ["--tuning", "doubling"] * (start == 0)
-        split = cli.json("hedge", cli.write("t.csv", part if start == 0 else part.iloc[:, ::-1]), "--state", "s", *tuning, *options)
+        split = cli.json(
+            "hedge", cli.write("t.csv", part if start == 0 else part.iloc[:, ::-1]), "--state", "s", *tuning, *options
+        )
     assert {**split, "warnings": []} == whole
     assert cli.json("inspect", "s")["next_weights"] == whole["next_weights"]
     assert "the state was made for" in cli.error("hedge", "t.csv", "--state", "s", "--tuning", "anytime")
@@ -57,7 +61,9 @@ def test_draws_follow_the_allocation_and_the_seed(cli):
         summary = cli.json("hedge", "t.csv", "--rule", "mean", "--sample", "--seed", seed, "--weights", "w.csv")
         draws.append(list(read(cli.folder / "w.csv").action))
     assert draws[0] == draws[1] != draws[2] and abs(draws[0].count("a") - 2000) < 150
-    assert summary["sampled_loss"] == pytest.approx(sum(LOSSES[action][row % 60] for row, action in enumerate(draws[2])))
+    assert summary["sampled_loss"] == pytest.approx(
+        sum(LOSSES[action][row % 60] for row, action in enumerate(draws[2]))
+    )
     assert summary["bound"] is None
 
 
@@ -74,7 +80,13 @@ def test_every_listed_pairing_keeps_its_bounds(cli):
         needs = {"--class": ["--class", "thresholds:100"], "--experts": ["--experts", 4], None: []}[game["needs"]]
         for learner, adversary in itertools.product(game["learners"], game["adversaries"]):
             assert learner in cli.run("simulate", "--list").stdout
-            result = cli.json("simulate", "--learner", learner, "--adversary", adversary, "--rounds", 300, "--runs", 3, *needs)
+            result = cli.json(
+                "simulate", "--learner", learner, "--adversary", adversary, "--rounds", 300, "--runs", 3, *needs
+            )
             assert result["bound"] is None or result["regret"] <= result["bound"], (learner, adversary)
-            assert result["lower_bound"] is None or "coins" in adversary or result["regret"] >= result["lower_bound"] - 1e-9
+            assert (
+                result["lower_bound"] is None
+                or "coins" in adversary
+                or result["regret"] >= result["lower_bound"] - 1e-9
+            )
     assert "--list" in cli.error("simulate", "--learner", "soa", "--adversary", "coins", status=2)

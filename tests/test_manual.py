@@ -22,14 +22,18 @@ def test_a_page(page, tmp_path):
         script += block * (kind == "python")
         for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block * (kind == "console"), re.MULTILINE):
             command = command.replace("cargo run --release --quiet --", "hedgerow")
-            printed = subprocess.check_output(["bash", "-eo", "pipefail", "-c", command], cwd=tmp_path, env=environment, text=True)
+            printed = subprocess.check_output(
+                ["bash", "-eo", "pipefail", "-c", command], cwd=tmp_path, env=environment, text=True
+            )
             assert all(part.strip() in printed for part in shown.split("…")), f"{command}\n{printed}"
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists(), link
 
 
-@pytest.mark.parametrize("command", ["combine", "hedge", "solve", "dimension", "verify", "learn", "simulate", "inspect"])
+@pytest.mark.parametrize(
+    "command", ["combine", "hedge", "solve", "dimension", "verify", "learn", "simulate", "inspect"]
+)
 def test_help_has_examples_and_completions_know_the_command(cli, command):
     assert f"Examples:\n  hedgerow {command} " in cli.run(command, "--help").stdout
     assert command in cli.run("completions", "bash").stdout

@@ -10,6 +10,7 @@ import sys
 import threading
 import tracemalloc
 
+import hedgerow as hr
 import numpy as np
 import pandas as pd
 import panels
@@ -19,14 +20,20 @@ import pytest
 import scipy.sparse
 from conftest import ROOT
 
-import hedgerow as hr
-
 same = np.testing.assert_array_equal
-KINDS = {"pandas": lambda frame: frame, "polars": pl.from_pandas, "arrow": lambda frame: pa.Table.from_pandas(frame, preserve_index=False)}
+KINDS = {
+    "pandas": lambda frame: frame,
+    "polars": pl.from_pandas,
+    "arrow": lambda frame: pa.Table.from_pandas(frame, preserve_index=False),
+}
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("frame", [panels.wide(series=4, gaps=0.1), panels.windows(), panels.quantiles()], ids=["wide", "windows", "quantiles"])
+@pytest.mark.parametrize(
+    "frame",
+    [panels.wide(series=4, gaps=0.1), panels.windows(), panels.quantiles()],
+    ids=["wide", "windows", "quantiles"],
+)
 def test_frames_match_the_command_line(cli, kind, frame):
     shuffled = frame.sample(frac=1, random_state=0)
     given = KINDS[kind](shuffled)
@@ -47,7 +54,9 @@ def test_pandas_indexes_and_types():
         frame.drop(columns="time").set_axis(pd.DatetimeIndex(days.to_numpy())),
         frame.drop(columns="time").set_axis(pd.DatetimeIndex(days, name="when").tz_localize("Asia/Tokyo")),
         frame.drop(columns="time").set_axis(pd.PeriodIndex(days.to_numpy(), freq="D")),
-        frame.astype({"series": "category", "a": "Float64", "b": object}).assign(flag=True).set_axis(pd.Index([7] * 60, name="junk")),
+        frame.astype({"series": "category", "a": "Float64", "b": object})
+        .assign(flag=True)
+        .set_axis(pd.Index([7] * 60, name="junk")),
     ]
     for variant in variants:
         result = hr.combine(variant[::-1])
@@ -67,9 +76,14 @@ def test_long_tables_outcomes_apart_and_paths(cli):
 
 
 def test_it_needs_no_frame_library_and_pandas_needs_no_arrow():
-    block = "import sys; sys.modules['pyarrow'] = sys.modules['polars'] = None; import hedgerow; assert 'pandas' not in sys.modules;"
-    script = "import pandas as pd; f = pd.DataFrame({'y': [1, 1], 'a': 1, 'b': 3}, pd.to_datetime(['2024-02', '2024-01']));"
-    printed = subprocess.check_output([sys.executable, "-c", block + script + "print(hedgerow.combine(f, rule='mlpol').frame.combined.tolist())"])
+    block = "import sys; sys.modules['pyarrow'] = sys.modules['polars'] = None;"
+    block += "import hedgerow; assert 'pandas' not in sys.modules;"
+    script = (
+        "import pandas as pd; f = pd.DataFrame({'y': [1, 1], 'a': 1, 'b': 3}, pd.to_datetime(['2024-02', '2024-01']));"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", block + script + "print(hedgerow.combine(f, rule='mlpol').frame.combined.tolist())"]
+    )
     assert printed.strip() == b"[1.0, 2.0]"
 
 
@@ -77,7 +91,13 @@ def test_arrays_of_any_type_and_order():
     frame = panels.wide(series=3).round()
     forecasts, outcomes = frame[list("abc")].to_numpy().reshape(3, 30, 3), frame.y.to_numpy().reshape(3, 30)
     expected = hr.combine(frame, horizon=2)
-    for given in (forecasts, np.asfortranarray(forecasts), forecasts.astype(np.uint16), forecasts.astype(">f4"), forecasts.tolist()):
+    for given in (
+        forecasts,
+        np.asfortranarray(forecasts),
+        forecasts.astype(np.uint16),
+        forecasts.astype(">f4"),
+        forecasts.tolist(),
+    ):
         result = hr.combine_arrays(given, outcomes, horizon=2, threads=1)
         same(result.combined.ravel(), expected.combined)
     np.testing.assert_allclose((result.weights * forecasts).sum(axis=2) + result.offset, result.combined)
@@ -99,7 +119,12 @@ def test_errors():
         hr.Combiner(rule="best")
     with pytest.raises(ValueError, match="row 0, expert 1"):
         hr.combine_arrays([[1, np.inf]], [1])
-    for call in (lambda: hr.combine(frame, horizons=2), lambda: hr.combine(np.ones(3)), lambda: hr.solve([["a"]]), lambda: hr.Combiner().predict("abc")):
+    for call in (
+        lambda: hr.combine(frame, horizons=2),
+        lambda: hr.combine(np.ones(3)),
+        lambda: hr.solve([["a"]]),
+        lambda: hr.Combiner().predict("abc"),
+    ):
         with pytest.raises(TypeError):
             call()
 
@@ -136,7 +161,10 @@ def test_hedge_and_bandit(cli):
         stepped = pickle.loads(pickle.dumps(stepped))
     stepped.save(cli.folder / "s")
     whole = hr.hedge(pd.DataFrame(losses, columns=list("abc")), tuning="anytime", range=(-1, 1))
-    assert hr.inspect(cli.folder / "s").next_weights == whole.next_weights == batch.weights and whole.regret == batch.regret
+    assert (
+        hr.inspect(cli.folder / "s").next_weights == whole.next_weights == batch.weights
+        and whole.regret == batch.regret
+    )
     bandit = hr.Bandit(3, seed=1)
     decision = bandit.choose()
     bandit = pickle.loads(pickle.dumps(bandit))
@@ -147,15 +175,31 @@ def test_hedge_and_bandit(cli):
 
 def test_games_and_classes(tmp_path):
     game = np.array([[5, 1], [0, 3]])
-    for given in (game.astype(np.uint8), np.asfortranarray(game * 1.0), scipy.sparse.csc_array(game), pd.DataFrame(game), pl.DataFrame(game)):
+    for given in (
+        game.astype(np.uint8),
+        np.asfortranarray(game * 1.0),
+        scipy.sparse.csc_array(game),
+        pd.DataFrame(game),
+        pl.DataFrame(game),
+    ):
         assert hr.solve(given).row_strategy == pytest.approx([3 / 7, 4 / 7])
     assert hr.solve(pd.DataFrame(game, ["u", "d"], ["l", "r"]), minimize=True).row_labels == ["u", "d"]
     table = np.arange(7) >= np.arange(8)[:, None]
     found = hr.dimension(table, certificate=tmp_path / "proof")
     assert found.littlestone.lower == hr.verify(pd.DataFrame(table), tmp_path / "proof").littlestone.lower == 3
     assert hr.dimension([(0, 1), (1, 2)], graph=True).points == 3
-    results = [found, hr.solve(game), hr.learn(table, [(3, 0)]), hr.simulate(class_="intervals:9"), hr.hedge({"a": [1.0]}), hr.combine(panels.wide())]
-    assert all(result.plot().figures and "<iframe" in result.plot()._repr_html_() and "\n" in repr(result) for result in results)
+    results = [
+        found,
+        hr.solve(game),
+        hr.learn(table, [(3, 0)]),
+        hr.simulate(class_="intervals:9"),
+        hr.hedge({"a": [1.0]}),
+        hr.combine(panels.wide()),
+    ]
+    assert all(
+        result.plot().figures and "<iframe" in result.plot()._repr_html_() and "\n" in repr(result)
+        for result in results
+    )
 
 
 def test_a_long_call_releases_the_gil_and_answers_ctrl_c():
@@ -178,7 +222,9 @@ def test_type_hints_match_the_module(tmp_path):
 
 
 def test_the_package_has_the_command():
-    assert b"The VC dimension is 2" in subprocess.check_output([sys.executable, "-m", "hedgerow", "dimension", "intervals:5"])
+    assert b"The VC dimension is 2" in subprocess.check_output(
+        [sys.executable, "-m", "hedgerow", "dimension", "intervals:5"]
+    )
 
 
 def test_the_statsforecast_example_runs():

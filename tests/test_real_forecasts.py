@@ -39,7 +39,9 @@ def test_quantiles_beat_the_hub_and_never_cross(cli):
     error = output.combined - output.y
     pinball = (((error > 0) - output.tau) * error).mean()
     assert pinball <= 124.0
-    assert cli.json("combine", FORECASTS / "flusight_quantiles.csv")["scores"]["combined"] == pytest.approx(pinball, rel=1e-12)
+    assert cli.json("combine", FORECASTS / "flusight_quantiles.csv")["scores"]["combined"] == pytest.approx(
+        pinball, rel=1e-12
+    )
     assert not (output.groupby(["series", "time"]).combined.diff() < 0).any()
 
 

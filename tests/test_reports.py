@@ -45,7 +45,10 @@ def opened(cli, browser):
 def test_every_job_draws(cli, opened):
     assert "Combining helped" in opened("combine", ROOT / "examples" / "sea_temperature.csv").inner_text("h1")
     assert "Errors by horizon" in opened("combine", cli.write("t.csv", panels.windows())).inner_text("body")
-    assert "80% interval" in opened("combine", cli.write("t.csv", panels.quantiles())).locator(".legend").first.text_content()
+    assert (
+        "80% interval"
+        in opened("combine", cli.write("t.csv", panels.quantiles())).locator(".legend").first.text_content()
+    )
     opened("combine", cli.write("t.csv", "y,a\n,1\n"))
     opened("learn", "intervals:9", cli.write("s.csv", "point,label\n1,1\n2,0\n"))
     opened("simulate", "--adversary", "coins")
@@ -66,7 +69,11 @@ def test_names_stay_text(cli, opened, job):
         assert all(name in weights.locator(".hoverlayer").text_content() for name in HOSTILE)
 
 
-@pytest.mark.parametrize("shape", [{"rounds": 1_000_000}, {"rounds": 400, "experts": [f"e{i}" for i in range(1000)]}, {"series": 10_000}], ids=["rows", "experts", "series"])
+@pytest.mark.parametrize(
+    "shape",
+    [{"rounds": 1_000_000}, {"rounds": 400, "experts": [f"e{i}" for i in range(1000)]}, {"series": 10_000}],
+    ids=["rows", "experts", "series"],
+)
 def test_large_inputs_give_small_pages_that_keep_their_spikes(cli, opened, shape):
     frame = panels.wide(**shape)
     frame.loc[len(frame) * 7 // 11, "y"] = 7e6

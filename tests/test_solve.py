@@ -31,7 +31,8 @@ FORMS = {
     "pandas numbers": pd.DataFrame(GAME).to_csv(),
     "pandas numbers, no index": pd.DataFrame(GAME * 1.0).to_csv(index=False),
     "R": '"","V1","V2","V3"\n"1",3,-1,0\n"2",-2,1,4\n',
-    "title, gaps and totals": "Payoffs;;;;;\n\n;;left;middle;right;Total\n;up;3,0;-1;0;2\n;down;-2;1;4;3\n;Total;1;0;4;5\n",
+    "title, gaps and totals": "Payoffs;;;;;\n\n;;left;middle;right;Total\n"
+    ";up;3,0;-1;0;2\n;down;-2;1;4;3\n;Total;1;0;4;5\n",
     "savetxt": written(np.savetxt, GAME),
     "Excel": written(NAMED.to_excel),
     "Parquet": written(NAMED.to_parquet),
@@ -40,7 +41,8 @@ FORMS = {
     "array market": written(scipy.io.mmwrite, GAME),
     "coordinate market": written(scipy.io.mmwrite, scipy.sparse.coo_array(GAME)),
     "payoff nfg": 'NFG 1 R "t" { "a" "b" } { 2 3 }\n3 7 -2 12 -1 11 1 9 0 10 8/2 6',
-    "outcome nfg": 'NFG 1 R "\\"t" {"a" "b"} {{"u" "d"} {"l" "m" "r"}} "" {{"" 3,-3} {"" -2 2} {"" -1 1} {"" 1 -1} {"" 4 -4}} 1 2 3 4 0 5',
+    "outcome nfg": 'NFG 1 R "\\"t" {"a" "b"} {{"u" "d"} {"l" "m" "r"}} "" '
+    '{{"" 3,-3} {"" -2 2} {"" -1 1} {"" 1 -1} {"" 4 -4}} 1 2 3 4 0 5',
 }
 
 
@@ -61,10 +63,19 @@ def test_symmetric_market_files(cli, sign, storage):
     matrix = matrix + sign * matrix.T
     assert b"symmetric" in (content := written(scipy.io.mmwrite, storage(matrix)))
     solution = cli.json("solve", cli.write("g.mtx", content), "--minimize")
-    assert (solution["row_strategy"] @ matrix).max() == pytest.approx((matrix @ solution["column_strategy"]).min(), abs=1e-14)
+    assert (solution["row_strategy"] @ matrix).max() == pytest.approx(
+        (matrix @ solution["column_strategy"]).min(), abs=1e-14
+    )
 
 
-@pytest.mark.parametrize("table", [",a,b,c\na,,.7,.4\nb,.3,,.8\nc,.6,.2,\n", ",.7,.4\n.3,,.8\n.6,.2,\n", ",1,2,3\n1,-,70%,40%\n2,30%,-,80%\n3,60%,20%,-\n"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        ",a,b,c\na,,.7,.4\nb,.3,,.8\nc,.6,.2,\n",
+        ",.7,.4\n.3,,.8\n.6,.2,\n",
+        ",1,2,3\n1,-,70%,40%\n2,30%,-,80%\n3,60%,20%,-\n",
+    ],
+)
 def test_win_rates_with_a_blank_diagonal(cli, table):
     solution = cli.json("solve", cli.write("t.csv", table))
     assert [solution["value"], *solution["row_strategy"]] == pytest.approx([0.5, 1 / 2, 1 / 6, 1 / 3])
@@ -97,7 +108,10 @@ def test_bad_games_are_refused(cli, content, words):
 
 def test_a_time_limit_or_ctrl_c_gives_true_bounds(cli):
     matrix = np.random.default_rng(0).normal(size=(60, 60))
-    value, slow = cli.json("solve", cli.write("g.npy", written(np.save, matrix)))["value"], ["solve", "g.npy", "--method", "hedge", "--tolerance", "1e-9"]
+    value, slow = (
+        cli.json("solve", cli.write("g.npy", written(np.save, matrix)))["value"],
+        ["solve", "g.npy", "--method", "hedge", "--tolerance", "1e-9"],
+    )
     stopped = cli.json(*slow, "--time-limit", 0.05, status=3)
     assert stopped["status"] == "stopped" and stopped["lower"] < value < stopped["upper"]
     assert stopped["lower"] == pytest.approx((stopped["row_strategy"] @ matrix).min())
@@ -117,6 +131,8 @@ def test_real_games(cli, case):
 
 @needs_shared
 def test_sample_layouts(cli):
-    values = dict.fromkeys(["dense_2x3.mtx", "sparse_2x3.mtx", "payoff_2x3.nfg", "numpy_savetxt.txt", "r_matrix.csv"], 1 / 7)
+    values = dict.fromkeys(
+        ["dense_2x3.mtx", "sparse_2x3.mtx", "payoff_2x3.nfg", "numpy_savetxt.txt", "r_matrix.csv"], 1 / 7
+    )
     for name, value in {**values, "outcome_2x2.nfg": 1 / 13, "rps_dense.mtx": 0, "rps_sparse.mtx": 0}.items():
         assert cli.json("solve", SHARED / "layouts" / name)["value"] == pytest.approx(value, abs=1e-15)

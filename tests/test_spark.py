@@ -3,12 +3,11 @@
 import os
 import sys
 
+import hedgerow as hr
 import numpy as np
 import panels
 import pytest
 from pyspark.sql import SparkSession
-
-import hedgerow as hr
 
 
 @pytest.fixture(scope="module")
@@ -20,10 +19,18 @@ def spark():
     session.stop()
 
 
-@pytest.mark.parametrize("frame", [panels.wide(series=60, gaps=0.1), panels.windows(series=9), panels.quantiles(series=5)], ids=["wide", "windows", "quantiles"])
+@pytest.mark.parametrize(
+    "frame",
+    [panels.wide(series=60, gaps=0.1), panels.windows(series=9), panels.quantiles(series=5)],
+    ids=["wide", "windows", "quantiles"],
+)
 def test_shuffled_rows_match_the_command_line(cli, spark, frame):
-    frame = frame.rename(columns={"series": "store", "unique_id": "store"}).assign(label=[f"r{row:05}" for row in range(len(frame))])
-    result = hr.spark.combine(spark.createDataFrame(frame.sample(frac=1, random_state=0)).repartition(3), by="store").toPandas()
+    frame = frame.rename(columns={"series": "store", "unique_id": "store"}).assign(
+        label=[f"r{row:05}" for row in range(len(frame))]
+    )
+    result = hr.spark.combine(
+        spark.createDataFrame(frame.sample(frac=1, random_state=0)).repartition(3), by="store"
+    ).toPandas()
     assert list(result) == [*frame, "combined"]
     np.testing.assert_array_equal(result.sort_values("label").combined, cli.combine(frame, "--by", "store").combined)
 

@@ -23,7 +23,11 @@ def same(first, second):
 @pytest.mark.parametrize("rule", ["auto", "mlprod", "fixed-share"])
 @pytest.mark.parametrize("kind", ["delay", "cutoffs", "quantiles"])
 def test_split_runs_equal_one_run(cli, rule, kind):
-    frame = {"delay": panels.wide(series=4, gaps=0.1), "cutoffs": panels.windows(), "quantiles": panels.quantiles(series=2)}[kind]
+    frame = {
+        "delay": panels.wide(series=4, gaps=0.1),
+        "cutoffs": panels.windows(),
+        "quantiles": panels.quantiles(series=2),
+    }[kind]
     options = ["--rule", rule, "--pool", *(["--horizon", 3] if kind == "delay" else [])]
     issued = frame.cutoff if kind == "cutoffs" else frame.time
     frame.loc[issued < 7, "a"] = np.nan
@@ -47,7 +51,10 @@ def test_outcomes_that_come_a_day_later(cli, how):
         outcomes = ["--outcomes", cli.write("y.csv", known)] if day > 1 else []
         if how == "alone" and outcomes:
             assert cli.json("combine", *STATE, *outcomes)["state"]["outcomes_arrived"] == 2
-        same(cli.combine(today.drop(columns="y"), *STATE, *(outcomes if how == "apart" else [])).combined, whole[today.index])
+        same(
+            cli.combine(today.drop(columns="y"), *STATE, *(outcomes if how == "apart" else [])).combined,
+            whole[today.index],
+        )
     learner = cli.json("inspect", "s", "--series", "s1")["learners"][0]
     assert (learner["waiting"], learner["scored_rounds"]) == (["8"], 7)
     assert learner["scores"]["combined"] == pytest.approx(np.sqrt(((whole - frame.y)[8:15] ** 2).mean()))
@@ -76,7 +83,10 @@ def test_revised_and_late_outcomes_are_reported(cli):
     assert "too late to be used (first for 2)" in warnings
 
 
-@pytest.mark.parametrize("options", ["--rule boa", "--loss absolute", "--horizon 2", "--pool", "--prior a=2", "--discount 0.5", "--target a", "--by c"])
+@pytest.mark.parametrize(
+    "options",
+    ["--rule boa", "--loss absolute", "--horizon 2", "--pool", "--prior a=2", "--discount 0.5", "--target a", "--by c"],
+)
 def test_a_conflicting_option_is_refused(cli, options):
     cli.combine(panels.wide(), *STATE, "--rule", "mlpol")
     before = (cli.folder / "s").read_bytes()
@@ -87,7 +97,13 @@ def test_a_conflicting_option_is_refused(cli, options):
 def test_a_bad_state_is_refused_and_left_alone(cli):
     cli.combine(panels.wide(), *STATE)
     good = (cli.folder / "s").read_bytes()
-    cases = [(good[:-9], "truncated"), (b"", "truncated"), (good[:40] + b"?" + good[41:], "damaged"), (b"a,b\n", "not a hedgerow"), (good[:8] + b"\x63" + good[9:], "upgrade")]
+    cases = [
+        (good[:-9], "truncated"),
+        (b"", "truncated"),
+        (good[:40] + b"?" + good[41:], "damaged"),
+        (b"a,b\n", "not a hedgerow"),
+        (good[:8] + b"\x63" + good[9:], "upgrade"),
+    ]
     for content, words in cases:
         cli.write("s", content)
         assert words in cli.error("combine", "table.csv", *STATE)
@@ -130,7 +146,10 @@ def test_a_second_run_waits_for_the_lock(cli):
 def test_being_killed_at_any_moment_loses_nothing(cli):
     frame, state = panels.wide(series=300, rounds=8), cli.folder / "s"
     cli.combine(frame[frame.time < 5], *STATE)
-    old, command = state.read_bytes(), ["combine", cli.write("new.csv", frame[frame.time >= 5]), *STATE, "-o", "out.csv"]
+    old, command = (
+        state.read_bytes(),
+        ["combine", cli.write("new.csv", frame[frame.time >= 5]), *STATE, "-o", "out.csv"],
+    )
     start = time.perf_counter()
     cli.run(*command)
     duration, new, output = time.perf_counter() - start, state.read_bytes(), (cli.folder / "out.csv").read_bytes()
@@ -153,3 +172,13 @@ def test_format_1_still_opens(cli, name):
     frame = pd.read_csv(ROOT / "examples" / "sea_temperature.csv")
     whole = cli.combine(frame, "--rule", name, "--horizon", 2, *(["--pool"] if name == "auto" else [])).combined
     same(cli.combine(frame[190:], *STATE).combined, whole[190:])
+
+
+def test_format_1_of_a_hedge_and_a_bandit_still_opens(cli):
+    """The hedge saw the losses 0, 1 and 0.5. The bandit's second decision drew b and got nothing."""
+    hedge, bandit = (
+        cli.json("inspect", ROOT / "tests" / "fixtures" / f"{name}.v1.state") for name in ("hedge", "bandit")
+    )
+    assert (hedge["rounds"], hedge["regret"], hedge["best_action"]) == (1, 0.5, "0")
+    assert (bandit["decisions"], bandit["waiting"]) == (2, 1)
+    assert bandit["weights"][1] == pytest.approx(1 / (1 + np.exp(2 * np.sqrt(np.log(2) / 6))))

@@ -20,7 +20,9 @@ DAYS = pd.date_range("2023-12-20", periods=40)
 
 
 def spelled(spell, **options):
-    return FRAME.assign(**{name: FRAME[name].map(spell, na_action="ignore") for name in "yabc"}).to_csv(index=False, **options)
+    return FRAME.assign(**{name: FRAME[name].map(spell, na_action="ignore") for name in "yabc"}).to_csv(
+        index=False, **options
+    )
 
 
 def as_bytes(write):
@@ -79,8 +81,12 @@ VARIANTS = {
     "calendar columns": FRAME.assign(year=DAYS.year, month=DAYS.month).to_csv(index=False),
     "gzip": gzip.compress(CLEAN.encode()),
     "Parquet": as_bytes(FRAME.to_parquet),
-    "Parquet with a dated index": as_bytes(FRAME.drop(columns="time").set_axis(DAYS.tz_localize("Europe/Paris")).to_parquet),
-    "Parquet in row groups": as_bytes(lambda buffer: FRAME.astype({"a": "string"}).to_parquet(buffer, row_group_size=7)),
+    "Parquet with a dated index": as_bytes(
+        FRAME.drop(columns="time").set_axis(DAYS.tz_localize("Europe/Paris")).to_parquet
+    ),
+    "Parquet in row groups": as_bytes(
+        lambda buffer: FRAME.astype({"a": "string"}).to_parquet(buffer, row_group_size=7)
+    ),
     "Excel": as_bytes(FRAME.to_excel),
     "Excel with a title": as_bytes(titled_workbook),
     "long": FRAME.melt(["time", "y"], var_name="model").dropna().to_csv(index=False),
@@ -98,7 +104,10 @@ def test_variants(cli, name):
 
 MONTHS = pd.date_range("2021-10-01", periods=40, freq="MS")
 TIMES = [
-    *(DAYS.strftime(form) for form in ["%F", "%FT%T.%f", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%-m/%-d/%y %I:%M %p"]),
+    *(
+        DAYS.strftime(form)
+        for form in ["%F", "%FT%T.%f", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%-m/%-d/%y %I:%M %p"]
+    ),
     *(DAYS.strftime(form) for form in ["%d %b %Y", "%B %-d, %Y", "%a, %d %b %Y", "%d-%b-%y"]),
     *(MONTHS.strftime(form) for form in ["%Y-%m", "%b %Y", "%b-%y", "%Y %B", "%m/%Y", "%m.%Y", "%YM%m", "%d/%m/%Y"]),
     *(pd.period_range("2015Q3", periods=40, freq="Q").strftime(form) for form in ["%YQ%q", "Q%q %Y", "%Y-Q%q"]),
@@ -144,7 +153,9 @@ def test_seeded_numbers_are_read_and_written_exactly(cli):
     random = np.random.default_rng(0)
     values = random.normal(size=30_000) * 10.0 ** random.integers(-50, 50, 30_000)
     for options in [{}, {"sep": ";", "decimal": ","}]:
-        assert list(cli.combine(pd.DataFrame({"y": 0, "a": values}).to_csv(index=False, **options), "--rule", "mean").combined) == list(values)
+        assert list(
+            cli.combine(pd.DataFrame({"y": 0, "a": values}).to_csv(index=False, **options), "--rule", "mean").combined
+        ) == list(values)
 
 
 def test_several_files_and_outcomes_apart(cli):
@@ -166,19 +177,33 @@ def test_ids_stay_text(cli):
     cli.write("f.csv", "series,time,a\n01,1,5\n")
     assert "no row matched" in cli.error("combine", "f.csv", "--outcomes", cli.write("y.csv", "series,time,y\n1,1,5\n"))
     cli.run("combine", cli.write("t.csv", "series,time,y,a\n06,1,5,5\n6,1,5,5\nNA,1,5,5\n"), "-o", "out.parquet")
-    assert pq.read_table(cli.folder / "out.parquet").to_pydict() == {"series": ["06", "6", "NA"], "time": [1] * 3, "y": [5] * 3, "combined": [5] * 3}
+    assert pq.read_table(cli.folder / "out.parquet").to_pydict() == {
+        "series": ["06", "6", "NA"],
+        "time": [1] * 3,
+        "y": [5] * 3,
+        "combined": [5] * 3,
+    }
 
 
 def test_long_tables_name_both_rows(cli):
-    assert "row 2 and row 4" in cli.error("combine", cli.write("t.csv", "time,model,value,y\n1,a,1,5\n1,b,1,5\n1,a,2,5\n"))
-    assert "row 2 and row 3: the outcomes 5 and 6" in cli.error("combine", cli.write("t.csv", "time,model,value,y\n1,a,1,5\n1,b,1,6\n"))
+    assert "row 2 and row 4" in cli.error(
+        "combine", cli.write("t.csv", "time,model,value,y\n1,a,1,5\n1,b,1,5\n1,a,2,5\n")
+    )
+    assert "row 2 and row 3: the outcomes 5 and 6" in cli.error(
+        "combine", cli.write("t.csv", "time,model,value,y\n1,a,1,5\n1,b,1,6\n")
+    )
 
 
 def test_parquet_keys_keep_their_types(cli):
-    keys = {"series": pa.array([7, 7], pa.int16()), "ds": pa.array([1, 2], pa.timestamp("s", "Asia/Tokyo")).cast(pa.timestamp("ns", "Asia/Tokyo"))}
+    keys = {
+        "series": pa.array([7, 7], pa.int16()),
+        "ds": pa.array([1, 2], pa.timestamp("s", "Asia/Tokyo")).cast(pa.timestamp("ns", "Asia/Tokyo")),
+    }
     pq.write_table(pa.table({**keys, "y": [1, 2], "a": pa.array([1.5, None], pa.float32())}), cli.folder / "t.parquet")
     cli.run("combine", "t.parquet", "-o", "out.parquet")
-    assert pq.read_table(cli.folder / "out.parquet").equals(pa.table({**keys, "y": [1.0, 2.0], "combined": [1.5, None]}))
+    assert pq.read_table(cli.folder / "out.parquet").equals(
+        pa.table({**keys, "y": [1.0, 2.0], "combined": [1.5, None]})
+    )
 
 
 def hub(cli, published):
@@ -207,7 +232,11 @@ def test_hostile_names_stay_text(cli):
     names = ["=1+1", "@x", "a\nb", "\x1b[31mred", "'=2", "-5"]
     frame = pd.DataFrame({"series": names, "time": 1, "y": -1.0, "+cmd": -2.0, "\x1b]0;x\x07": -2.0})
     frame.to_parquet(cli.folder / "t.parquet")
-    assert "\x1b" not in cli.run("combine", "t.parquet", "-o", "out.csv", "--keep", "--state", "s").stdout + cli.run("inspect", "s").stdout
+    assert (
+        "\x1b"
+        not in cli.run("combine", "t.parquet", "-o", "out.csv", "--keep", "--state", "s").stdout
+        + cli.run("inspect", "s").stdout
+    )
     written = read(cli.folder / "out.csv", dtype=str)
     assert list(written.series) == ["'" + name for name in names[:-1]] + ["-5"]
     assert list(written.iloc[0, 2:4].items()) == [("y", "-1.0"), ("'+cmd", "-2.0")]
@@ -220,7 +249,9 @@ def test_pipes(cli):
     assert list(read(io.StringIO(piped.stdout)).combined) == list(cli.combine(CLEAN).combined)
     cli.run("combine", cli.write("big.csv", panels.wide(rounds=50_000)), "-o", "out.tsv.gz")
     assert len(read(cli.folder / "out.tsv.gz", sep="\t")) == 50_000
-    with subprocess.Popen([BINARY, "combine", "big.csv", "-o", "-"], cwd=cli.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [BINARY, "combine", "big.csv", "-o", "-"], cwd=cli.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
@@ -246,7 +277,9 @@ def test_limits_hold_under_a_memory_cap(cli, words):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
-    assert words in cli.error("combine", cli.write("t", PAST_A_LIMIT[words]()), "--rule", "ridge", "--threads", 2, preexec_fn=cap)
+    assert words in cli.error(
+        "combine", cli.write("t", PAST_A_LIMIT[words]()), "--rule", "ridge", "--threads", 2, preexec_fn=cap
+    )
 
 
 @pytest.mark.parametrize("name", ["gzip", "Parquet", "Excel"])
@@ -255,7 +288,18 @@ def test_a_truncated_file_is_an_error(cli, name):
 
 
 @needs_shared
-@pytest.mark.parametrize("name", ["pandas_range_index", "pandas_twice", "pandas_tz_index", "r_twice", "r_write_csv", "r_write_csv2", "r_write_table"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "pandas_range_index",
+        "pandas_twice",
+        "pandas_tz_index",
+        "r_twice",
+        "r_write_csv",
+        "r_write_csv2",
+        "r_write_table",
+    ],
+)
 def test_samples_from_r_and_pandas(cli, name):
     path = SHARED / "layouts" / f"{name}.csv"
     assert 'row 3, column "b"' in cli.error("combine", path)

@@ -12,6 +12,25 @@ from hedgerow._results import Fields, Report, Result
 
 __version__ = VERSION
 __all__ = [
-    "Bandit", "Combined", "CombinedArrays", "Combiner", "Decision", "Fields", "Hedge", "Learned", "Report", "Result", "Solution",
-    "combine", "combine_arrays", "dimension", "hedge", "inspect", "learn", "simulate", "solve", "spark", "verify",
+    "Bandit",
+    "Combined",
+    "CombinedArrays",
+    "Combiner",
+    "Decision",
+    "Fields",
+    "Hedge",
+    "Learned",
+    "Report",
+    "Result",
+    "Solution",
+    "combine",
+    "combine_arrays",
+    "dimension",
+    "hedge",
+    "inspect",
+    "learn",
+    "simulate",
+    "solve",
+    "spark",
+    "verify",
 ]

@@ -51,13 +51,17 @@ class CombinedArrays:
         series, time = np.indices(self._outcomes.shape).reshape(2, -1)
         forecasts = {name: self._forecasts[..., at].ravel() for at, name in enumerate(self._experts)}
         table = {"_series": series, "round": time, "outcome": self._outcomes.ravel(), **forecasts}
-        return combine(table, by="_series", time="round", target="outcome", experts=self._experts, **self._options).plot()
+        return combine(
+            table, by="_series", time="round", target="outcome", experts=self._experts, **self._options
+        ).plot()
 
     def __repr__(self) -> str:
         return "<CombinedArrays: {} series × {} rounds × {} experts>".format(*self._forecasts.shape)
 
 
-def combine_arrays(forecasts: ArrayLike, outcomes: ArrayLike, *, experts: Sequence[str] | None = None, **options: Any) -> CombinedArrays:
+def combine_arrays(
+    forecasts: ArrayLike, outcomes: ArrayLike, *, experts: Sequence[str] | None = None, **options: Any
+) -> CombinedArrays:
     """Combines forecasts of shape (rounds, experts), or (series, rounds, experts). NaN stands for a missing value.
 
     Contiguous arrays of doubles are not copied. `experts` names the columns. `prior` may be a list of weights.
@@ -66,7 +70,10 @@ def combine_arrays(forecasts: ArrayLike, outcomes: ArrayLike, *, experts: Sequen
     >>> combine_arrays([[10, 14], [11, 15]], [10, 11], rule="mlpol").combined.tolist()
     [12.0, 11.0]
     """
-    values, targets = np.ascontiguousarray(floats(forecasts, "forecasts")), np.ascontiguousarray(floats(outcomes, "outcomes"))
+    values, targets = (
+        np.ascontiguousarray(floats(forecasts, "forecasts")),
+        np.ascontiguousarray(floats(outcomes, "outcomes")),
+    )
     if values.ndim not in (2, 3) or targets.shape != values.shape[:-1] or values.size == 0:
         raise ValueError(
             f"forecasts of shape {values.shape} and outcomes of shape {targets.shape} do not fit; "

@@ -33,7 +33,9 @@ class Combined:
     def _columns(self) -> dict[str, Floats]:
         """The combined columns; for a wide frame, with a value for each of its rows."""
         _, rows, numbers = self._forecasts
-        columns = {name: values for name, values in numbers if name.partition("-")[0] == "combined"} or dict(numbers[-1:])
+        columns = {name: values for name, values in numbers if name.partition("-")[0] == "combined"} or dict(
+            numbers[-1:]
+        )
         if self._source is not None and self._run.is_wide():
             count = len(next(iter(self._source.values())) if isinstance(self._source, Mapping) else self._source)
             for name, values in columns.items() if count > len(rows) else ():
@@ -85,13 +87,15 @@ class Combined:
 
 
 def with_index(table: Any, options: dict[str, Any]) -> Any:
-    """A table for the compiled module. A pandas index may hold keys, and one of dates is the time unless there is another."""
+    """A table for the compiled module. A pandas index may hold keys, or be the time if nothing else is."""
     if _frames.library(table) != "pandas":
         return _frames.native(table)
     given = [options.get(option) for option in ("time", "by", "cutoff", "quantile", "model")]
     named = [str(name).lower() for names in given for name in (names if isinstance(names, list | tuple) else [names])]
     levels = _frames.index_levels(table, [*named, *TIMES, "series", "unique_id", "cutoff", "quantile", "tau"])
-    dated = [name for name, values in levels.items() if values.dtype.kind == "M" or str(values.dtype).startswith("period")]
+    dated = [
+        name for name, values in levels.items() if values.dtype.kind == "M" or str(values.dtype).startswith("period")
+    ]
     if len(dated) == 1 and not any(str(name).lower() in TIMES for name in [*table.columns, *levels]) and not given[0]:
         levels["__index_level_dated__"] = levels.pop(dated[0]) if dated[0].lower() not in named else levels[dated[0]]
     return _frames.native(table, levels)

@@ -25,7 +25,7 @@ def is_path(table: object) -> bool:
 def floats(values: Any, what: str) -> Floats:
     """An array of doubles, with no copy if it is one. Masked values become NaN."""
     if np.ma.isMaskedArray(values):
-        values = values.astype(np.float64).filled(np.nan)
+        values = np.ma.filled(values.astype(np.float64), np.nan)
     array = np.asarray(values)
     if array.dtype.kind not in "fiubO":
         raise TypeError(f"{what} must hold real numbers, not {array.dtype}")
@@ -37,7 +37,9 @@ def index_levels(frame: Any, keys: Sequence[object]) -> dict[str, Any]:
     levels = {}
     for number, name in enumerate(frame.index.names):
         values = frame.index.get_level_values(number)
-        if name not in frame.columns and (values.dtype.kind not in "iuf" or name is not None and str(name).lower() in keys):
+        if name not in frame.columns and (
+            values.dtype.kind not in "iuf" or name is not None and str(name).lower() in keys
+        ):
             levels[f"__index_level_{number}__" if name is None else str(name)] = values
     return levels
 
@@ -46,7 +48,10 @@ def _plain(values: Any) -> Any:
     array = np.asarray(values)
     if array.dtype.kind in "fiub":
         return array.astype(np.float64)
-    return [None if value is None or str(value) in ("nan", "NaT", "<NA>") else str(value) for value in (array if isinstance(values, np.ndarray) else values)]
+    return [
+        None if value is None or str(value) in ("nan", "NaT", "<NA>") else str(value)
+        for value in (array if isinstance(values, np.ndarray) else values)
+    ]
 
 
 def _arrow(values: Any) -> Any:
@@ -58,15 +63,19 @@ def _arrow(values: Any) -> Any:
     except (pyarrow.ArrowException, TypeError):
         return pyarrow.array(_plain(values), pyarrow.string())
     # Periods and the like are read from their text.
-    return pyarrow.array(_plain(values), pyarrow.string()) if isinstance(array.type, pyarrow.BaseExtensionType) else array
+    return (
+        pyarrow.array(_plain(values), pyarrow.string()) if isinstance(array.type, pyarrow.BaseExtensionType) else array
+    )
 
 
 def native(table: Any, levels: Mapping[str, Any] | None = None) -> Any:
     """A table as the compiled module takes it. `levels` are further columns, from a pandas index."""
     if library(table) == "pandas" and hasattr(table, "columns"):
-        columns = [*(levels or {}).items(), *((str(name), table.iloc[:, at]) for at, name in enumerate(table.columns))]
+        columns = [*(levels or {}).items(), *((str(name), values) for name, values in table.items())]
         if importlib.util.find_spec("pyarrow"):
-            return importlib.import_module("pyarrow").table([_arrow(values) for _, values in columns], [name for name, _ in columns])
+            return importlib.import_module("pyarrow").table(
+                [_arrow(values) for _, values in columns], [name for name, _ in columns]
+            )
         if len(dict(columns)) < len(columns):
             raise ValueError("two columns have the same name; rename one")
         return {name: _plain(values) for name, values in columns}
@@ -74,7 +83,9 @@ def native(table: Any, levels: Mapping[str, Any] | None = None) -> Any:
         return {name: _plain(values) for name, values in table.items()}
     if is_path(table) or hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema"):
         return table
-    raise TypeError(f"a table must be a pandas, Polars or Arrow frame, a dict of columns or a path, not {type(table).__name__}")
+    raise TypeError(
+        f"a table must be a pandas, Polars or Arrow frame, a dict of columns or a path, not {type(table).__name__}"
+    )
 
 
 def stacked(frames: Sequence[Any]) -> Any:
@@ -105,9 +116,13 @@ def extended(frame: Any, columns: Mapping[str, Floats]) -> Any:
     """The frame with more columns, in which NaN is the library's own missing value."""
     match library(frame):
         case "pandas":
+            if len(columns) < 20:
+                return frame.assign(**columns)
+            # Many columns are added at once, and by position, since an index may repeat.
             pandas = importlib.import_module("pandas")
-            kept = frame.drop(columns=[name for name in columns if name in frame.columns])
-            return pandas.concat([kept.reset_index(drop=True), pandas.DataFrame(columns, copy=False)], axis=1).set_axis(frame.index)
+            return pandas.concat([frame.reset_index(drop=True), pandas.DataFrame(columns)], axis=1).set_axis(
+                frame.index
+            )
         case "polars":
             polars = importlib.import_module("polars")
             series = [polars.Series(name, values, nan_to_null=True) for name, values in columns.items()]

@@ -66,7 +66,12 @@ def solve(game: Any, **options: Any) -> Solution:
     """
     if not isinstance(game, np.ndarray) and hasattr(game, "tocoo"):
         entries = game.tocoo()
-        matrix = (entries.shape, entries.row.astype(np.uintp), entries.col.astype(np.uintp), floats(entries.data, "a game").copy())
+        matrix = (
+            entries.shape,
+            entries.row.astype(np.uintp),
+            entries.col.astype(np.uintp),
+            floats(entries.data, "a game").copy(),
+        )
     else:
         matrix = _matrix(game, "a game")
     solution = Solution(_native.solve(matrix, options))
@@ -121,8 +126,8 @@ def learn(table: Any, stream: Any, **options: Any) -> Learned:
 def hedge(losses: Any, **options: Any) -> Result:
     """Splits a stake among the actions of a table of losses, as `hedgerow hedge` does. `Hedge` goes round by round.
 
-    >>> hedge({"a": [0, 0], "b": [1, 1]}, tuning="rwm:0.5").next_weights
-    {'a': 0.8, 'b': 0.2}
+    >>> round(hedge({"a": [0, 0], "b": [1, 1]}, tuning="rwm:0.5").next_weights["a"], 12)
+    0.8
     """
     return _result(_native.hedge(with_index(losses, options), options))
 

@@ -11,15 +11,35 @@ _Options: TypeAlias = dict[str, Any]
 _Table: TypeAlias = tuple[list[tuple[str, list[str]]], NDArray[np.uint32], list[tuple[str, _Floats]]]
 
 __all__ = [
-    "VERSION", "Answer", "Bandit", "Combined", "Combiner", "Decision", "Hedge", "Page", "Replayed", "Solved",
-    "combine", "dimension", "hedge", "inspect", "learn", "main", "replay", "simulate", "solve", "verify",
+    "VERSION",
+    "Answer",
+    "Bandit",
+    "Combined",
+    "Combiner",
+    "Decision",
+    "Hedge",
+    "Page",
+    "Replayed",
+    "Solved",
+    "combine",
+    "dimension",
+    "hedge",
+    "inspect",
+    "learn",
+    "main",
+    "replay",
+    "simulate",
+    "solve",
+    "verify",
 ]
 VERSION: str
 
 @final
 class Combiner:
     def __new__(cls, **options: Any) -> Self: ...
-    def predict(self, forecasts: Mapping[str, float | None] | ArrayLike, at: object = None, series: str | None = None) -> float: ...
+    def predict(
+        self, forecasts: Mapping[str, float | None] | ArrayLike, at: object = None, series: str | None = None
+    ) -> float: ...
     def update(self, outcome: float, at: object = None, series: str | None = None) -> None: ...
     @property
     def weights(self) -> dict[str, float]: ...
@@ -66,7 +86,9 @@ class Decision:
 
 @final
 class Bandit:
-    def __new__(cls, arms: int | Iterable[str], *, range: tuple[float, float] = ..., experts: int | None = None, seed: int = 0) -> Self: ...
+    def __new__(
+        cls, arms: int | Iterable[str], *, range: tuple[float, float] = ..., experts: int | None = None, seed: int = 0
+    ) -> Self: ...
     def choose(self, advice: ArrayLike | None = None) -> Decision: ...
     def reward(self, id: int, reward: float) -> None: ...
     @property

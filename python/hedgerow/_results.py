@@ -60,14 +60,15 @@ class Report:
         Path(path).write_text(self.html, encoding="utf-8")
 
     def _repr_html_(self) -> str:
-        return f'<iframe sandbox="allow-scripts" srcdoc="{html.escape(self.html)}" style="width: 100%; height: 800px; border: 0"></iframe>'
+        style = "width: 100%; height: 800px; border: 0"
+        return f'<iframe sandbox="allow-scripts" srcdoc="{html.escape(self.html)}" style="{style}"></iframe>'
 
     def __repr__(self) -> str:
         return f"<Report with {len(self.figures)} figures; .save(path) writes it>"
 
 
 class Result:
-    """A job's answer. The fields of the command's `--json` are its attributes, and its repr is the command's summary."""
+    """A job's answer. The fields of the command's `--json` are its attributes, and its repr is the summary."""
 
     def __init__(self, answer: _native.Answer) -> None:
         self._answer = answer

@@ -30,7 +30,9 @@ def combine(frame: Any, by: str | Sequence[str] | None = None, *, buckets: int |
     sample = _combine.combine(frame.limit(_SAMPLED_ROWS).toArrow(), by=by, **options)
     columns = sample.summary.columns
     if not columns.by or columns.time is None or columns.model is not None:
-        raise ValueError("on Spark, a frame needs series columns (by=), a time column (time=) and a column for each expert")
+        raise ValueError(
+            "on Spark, a frame needs series columns (by=), a time column (time=) and a column for each expert"
+        )
     options = {**options, "by": columns.by, "time": columns.time, "experts": sample.summary.experts, "threads": 1}
     added = [name for name in sample.frame.column_names if name.partition("-")[0] == "combined"]
     frame = frame.drop(*added)
@@ -39,7 +41,15 @@ def combine(frame: Any, by: str | Sequence[str] | None = None, *, buckets: int |
     def combine_bucket(table: Any) -> Any:
         return _combine.combine(table.drop_columns(_BUCKET), **options).frame
 
-    count = buckets or 4 * int(frame.sparkSession.conf.get("spark.default.parallelism", None) or frame.sparkSession.sparkContext.defaultParallelism)
+    count = buckets or 4 * int(
+        frame.sparkSession.conf.get("spark.default.parallelism", None)
+        or frame.sparkSession.sparkContext.defaultParallelism
+    )
     bucket = functions.pmod(functions.xxhash64(*(frame[f"`{name}`"] for name in columns.by)), functions.lit(count))
     # Left to itself, Spark may merge the buckets into fewer tasks than there are cores.
-    return frame.withColumn(_BUCKET, bucket).repartition(count, _BUCKET).groupBy(_BUCKET).applyInArrow(combine_bucket, schema)
+    return (
+        frame.withColumn(_BUCKET, bucket)
+        .repartition(count, _BUCKET)
+        .groupBy(_BUCKET)
+        .applyInArrow(combine_bucket, schema)
+    )

@@ -18,7 +18,7 @@ const MOST_ROWS: usize = 100;
 pub(super) fn report(prepared: &Prepared, replay: &Replay, scorer: &Scorer, summary: &Summary) -> Report {
     let (card, panel) = (&summary.card, prepared.scored_panel());
     let mut report = Report::new(
-        &format!("Combined forecasts: {}", prepared.table.name()),
+        &format!("Combined forecasts: {}", without_folders(prepared, &prepared.table.name())),
         card.verdict(),
         summary.headline(),
     );
@@ -61,7 +61,8 @@ pub(super) fn report(prepared: &Prepared, replay: &Replay, scorer: &Scorer, summ
     if !summary.set_aside.is_empty() {
         let title =
             format!("{} set aside as wild, and still scored", counted(summary.set_aside.len(), "value"));
-        let rows = summary.set_aside.iter().take(MOST_ROWS).map(|own| vec![own.message.clone()]);
+        let rows =
+            summary.set_aside.iter().take(MOST_ROWS).map(|own| vec![without_folders(prepared, &own.message)]);
         report.table(
             &title,
             1,
@@ -69,6 +70,12 @@ pub(super) fn report(prepared: &Prepared, replay: &Replay, scorer: &Scorer, summ
         );
     }
     report
+}
+
+/// A report is sent to others, who need not learn where the files lie.
+fn without_folders(prepared: &Prepared, text: &str) -> String {
+    let file = prepared.table.files.iter().find(|file| text.starts_with(*file));
+    text[file.and_then(|file| file.rfind(std::path::is_separator)).map_or(0, |last| last + 1)..].to_owned()
 }
 
 fn errors(report: &mut Report, card: &Scorecard) {

@@ -198,7 +198,7 @@ fn stumps(source: Source) -> Result<NamedClass> {
     let mut table = source.read(wants, &Monitor::default())?;
     crate::timeline::drop_non_rounds(&mut table, None);
     let (columns, others): (Vec<_>, Vec<_>) = (0..table.columns.len())
-        .partition(|&column| !table.is_text(column) && !(column == 0 && is_counter(&table, column)));
+        .partition(|&column| !(table.is_text(column) || column == 0 && is_counter(&table, column)));
     if columns.is_empty() {
         refuse!("{}: no column holds numbers, so there are no stumps; add a feature", table.name());
     }

@@ -102,13 +102,15 @@ pub fn run(class: &Input, stream: &Input, options: &Options, monitor: &Monitor) 
     )
 }
 
+type Example = (u64, bool);
+
 /// The stream's table, its column of points, and its examples. A point is a name, or else a number from 0.
 fn examples(
     named: &NamedClass,
     stream: &Input,
     options: &Options,
     monitor: &Monitor,
-) -> Result<(Table, usize, Vec<(u64, bool)>)> {
+) -> Result<(Table, usize, Vec<Example>)> {
     let source = Source::open(stream, &options.class.read, Layout::Named)?;
     let want = |name: &String| {
         [("point", Want::Key), ("label", Want::Number)]

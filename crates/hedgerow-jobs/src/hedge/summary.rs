@@ -94,6 +94,7 @@ impl Summary {
             .collect();
         weights.sort_by(|a, b| b.1.total_cmp(&a.1));
         weights.truncate(MOST_SHOWN);
+        weights.iter_mut().filter(|own| own.1 < 1e-9).for_each(|own| own.1 = 0.0);
         weights
     }
 
@@ -112,7 +113,12 @@ impl Summary {
             self.trace.iter().map(|(record, _)| (record.rounds + 1).into()).collect(),
         );
         report.figure(Figure::weights(rounds, &names, |at, action| self.trace[at].1[action], &order));
-        report.figure(Figure::bars("The next allocation", "", "weight", &self.heaviest()));
+        report.figure(Figure::bars(
+            "The next allocation",
+            "",
+            "weight",
+            &self.heaviest().into_iter().filter(|own| own.1 > 0.0).collect::<Vec<_>>(),
+        ));
         report
     }
 }

@@ -8,6 +8,9 @@ use std::fmt;
 
 const MOST_SHOWN: usize = 20;
 
+/// A name, a probability and a payoff.
+type Strategy = (String, f64, f64);
+
 /// A solution with the names of its strategies.
 #[derive(Clone, Debug, Serialize)]
 #[allow(missing_docs)]
@@ -99,7 +102,7 @@ impl Summary {
     }
 
     /// For each player, a title and its strategies with their probabilities and payoffs: those in use, and then the best.
-    fn players(&self) -> [(String, Vec<(String, f64, f64)>); 2] {
+    fn players(&self) -> [(String, Vec<Strategy>); 2] {
         let solution = &self.solution;
         let rows = ("Row", &self.row_labels, &solution.row_strategy, &solution.row_payoffs, !self.minimize);
         let columns = (
@@ -179,7 +182,11 @@ impl Summary {
                 joined.iter().map(|step| step.gap.max(1e-17)),
                 colour,
             );
-            figure.add(line.bold().with("mode", if joined.len() < 40 { "lines+markers" } else { "lines" }));
+            figure.add(
+                line.bold()
+                    .with("showlegend", start > 0)
+                    .with("mode", if joined.len() < 40 { "lines+markers" } else { "lines" }),
+            );
             start += steps.len();
         }
         report.figure(figure);
@@ -187,7 +194,7 @@ impl Summary {
     }
 }
 
-fn rows(strategies: &[(String, f64, f64)]) -> Vec<Vec<String>> {
+fn rows(strategies: &[Strategy]) -> Vec<Vec<String>> {
     let rows = strategies
         .iter()
         .map(|(name, share, payoff)| vec![name.clone(), rounded(*share, 6), rounded(*payoff, 6)]);

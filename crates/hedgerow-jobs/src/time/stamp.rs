@@ -2,6 +2,7 @@
 
 /// The order of a date's numbers, where the date does not show it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[allow(clippy::enum_variant_names, reason = "they are the words of --dates")]
 pub enum DateOrder {
     /// 31/12/2024
     #[value(alias = "dmy")]

@@ -12,6 +12,9 @@ use std::ops::Range;
 /// Values to process between looks at the monitor.
 const VALUES_PER_REPORT: usize = 1 << 19;
 
+/// Eight tracks of this many values stay in a core's cache.
+const MOST_VALUES_FETCHED_AHEAD: usize = 8000;
+
 /// What was decided about a track before its run.
 pub(super) struct Plan {
     pub schedule: Schedule,
@@ -110,9 +113,24 @@ impl Bundle<'_> {
         }
         let adjacent = columns[0] < panel.stride
             && columns.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
+        let alike = count == LANES && columns.chunks(slots).all(|own| own == &columns[..slots]);
         let read = |lanes: &[Lane], step: usize, round: &mut [Block]| {
             let (forecasts, rest) = round.split_at_mut(blocks);
             let outcome = &mut rest[round_size - blocks];
+            // Lanes are sorted by length, so the first says whether all have this round.
+            if alike && step < lanes[0].rounds.len() {
+                let rounds: [usize; LANES] = std::array::from_fn(|series| lanes[series].rounds.start + step);
+                let rows = rounds.map(|round| panel.row(round));
+                *outcome = rounds.map(|round| panel.outcomes[round]);
+                for (block, &column) in forecasts.iter_mut().zip(&columns[..slots]) {
+                    *block = if column < panel.stride {
+                        std::array::from_fn(|series| rows[series][column])
+                    } else {
+                        [f64::NAN; LANES]
+                    };
+                }
+                return;
+            }
             *outcome = [f64::NAN; LANES];
             for (series, lane) in lanes.iter().enumerate().filter(|(_, lane)| step < lane.rounds.len()) {
                 let (row, columns) =
@@ -134,6 +152,18 @@ impl Bundle<'_> {
                 }
             }
         };
+
+        // Eight short tracks are eight streams that the processor cannot foresee. One sweep in order fetches them faster.
+        if TRACKS > 1 && panel.rows.is_empty() && steps * panel.stride < MOST_VALUES_FETCHED_AHEAD {
+            let tracks = lanes
+                .iter()
+                .map(|lane| &panel.values[lane.rounds.start * panel.stride..lane.rounds.end * panel.stride]);
+            std::hint::black_box(
+                tracks
+                    .map(|values| values.iter().step_by(LANES).fold(0, |bits, value| bits ^ value.to_bits()))
+                    .fold(0, |a, b| a ^ b),
+            );
+        }
 
         let mut desk = Desk {
             set: self.request.instruction_set,

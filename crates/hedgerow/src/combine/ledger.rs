@@ -1,6 +1,7 @@
 //! Everything that combining remembers between runs: learners by name, and a window of what was issued.
 
-use super::learner::{Learner, Waiting};
+use super::account::{Account, Issued, Log, Score};
+use super::learner::Learner;
 use super::panel::{Panel, Replay, Request, Track};
 use super::pool::Pool;
 use super::replay::Driver;
@@ -8,12 +9,10 @@ use crate::store::{self, Kind};
 use crate::{Delay, Loss, Result, Settings};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 /// How many recent rounds of each track are remembered, unless [`Ledger::set_window`] says otherwise.
 pub const DEFAULT_WINDOW: u32 = 64;
-/// A round waits at least this many further rounds for its outcome, beyond its delay.
-const LEAST_PATIENCE: u32 = 500;
 
 /// What the numbers that stand for times mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,65 +41,6 @@ pub(super) struct Books {
 pub(super) struct Series {
     pub name: String,
     pub accounts: Vec<Account>,
-}
-
-/// One track's records.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Account {
-    pub horizon: i32,
-    pub level: Option<f64>,
-    pub learner: Learner,
-    /// The cutoff and time of the latest round.
-    pub last: Option<(i64, i64)>,
-    /// The first and last time of the rounds that gave up waiting.
-    expired: Option<(i64, i64)>,
-    /// The times of the first rows after the latest round that no expert forecast.
-    blanks: Vec<i64>,
-    pub score: Score,
-    log: u32,
-}
-
-/// Summed over the rounds whose outcomes have arrived.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct Score {
-    pub rounds: f64,
-    pub combined: f64,
-    pub mean: f64,
-}
-
-impl Score {
-    /// A `sign` of −1 takes a round back.
-    fn add(
-        &mut self,
-        loss: Loss,
-        combined: f64,
-        forecasts: impl Iterator<Item = f64>,
-        outcome: f64,
-        sign: f64,
-    ) {
-        if !(combined + outcome).is_nan() {
-            let (total, count) =
-                forecasts.filter(|x| !x.is_nan()).fold((0.0, 0.0), |(sum, n), x| (sum + x, n + 1.0));
-            self.rounds += sign;
-            self.combined += sign * loss.of(combined, outcome);
-            self.mean += sign * loss.of(total / count, outcome);
-        }
-    }
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Log {
-    /// How many of the entries were there before the latest run.
-    settled: u32,
-    entries: VecDeque<Issued>,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Issued {
-    cutoff: i64,
-    time: i64,
-    combined: f64,
-    outcome: f64,
 }
 
 /// An outcome for rounds that may have been issued earlier.
@@ -476,37 +416,5 @@ impl Ledger {
             accounts.len() - 1
         });
         (series, account)
-    }
-}
-
-impl Log {
-    fn settle(&mut self, window: u32) {
-        self.entries.drain(..self.entries.len().saturating_sub(window as usize));
-        self.settled = self.entries.len() as u32;
-    }
-}
-
-impl Account {
-    /// A row with no forecast counts towards a delay once a later round is issued, as it would in one run.
-    fn count_blanks(&mut self, issued: &[i64], trailing: &[i64], horizon: u32) {
-        if let Some(&first) = issued.first() {
-            self.learner.rounds += self.blanks.drain(..).filter(|&time| time < first).count() as u64;
-        }
-        let latest = self.blanks.last().copied();
-        self.blanks.extend(trailing.iter().filter(|&&time| Some(time) > latest));
-        self.blanks.truncate(horizon as usize);
-    }
-
-    /// Drops the rounds that have waited too long for an outcome, and counts them.
-    fn expire(&mut self, delay: Delay, window: u32) -> usize {
-        let delay = if let Delay::Horizon(horizon) = delay { horizon } else { self.horizon.max(0) as u32 };
-        let oldest =
-            self.learner.rounds.saturating_sub(u64::from(window.max(LEAST_PATIENCE)) + u64::from(delay));
-        let old = self.learner.waiting.partition_point(|waiting| waiting.number < oldest);
-        let widen = |Waiting { time, .. }| {
-            self.expired =
-                Some(self.expired.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
-        };
-        self.learner.waiting.extract_if(..old, |waiting| waiting.outcome.is_nan()).map(widen).count()
     }
 }

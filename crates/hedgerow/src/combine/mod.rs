@@ -3,6 +3,7 @@
 //! [`Combiner`] works one round at a time, and [`replay`] works through a whole [`Panel`] at once.
 //! Both go through one driver, so they give the same forecasts, bit for bit.
 
+mod account;
 mod bundle;
 mod learner;
 mod ledger;

@@ -1,7 +1,8 @@
 //! Where each learner in a ledger stands now.
 
+use super::account::Account;
 use super::learner::expert_in;
-use super::ledger::{Account, Ledger};
+use super::ledger::Ledger;
 use super::panel::{Panel, Request, Track};
 use super::replay::Driver;
 use crate::{Delay, Result};

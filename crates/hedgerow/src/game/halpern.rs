@@ -67,8 +67,8 @@ impl Player {
         for attempt in 0..100 {
             let threshold = self.threshold;
             let [mass, slope] = total!([value in moved, weight in weights] => [
-                value.simd_gt(weight * threshold).select(value, value - value),
-                value.simd_gt(weight * threshold).select(weight, value - value)
+                value.simd_gt(weight * threshold).select(value, value * 0.0),
+                value.simd_gt(weight * threshold).select(weight, value * 0.0)
             ]);
             self.threshold = if slope > 0.0 { (mass - 1.0) / slope } else { f64::MIN };
             if attempt > 0 && self.threshold <= threshold {

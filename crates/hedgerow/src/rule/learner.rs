@@ -155,7 +155,8 @@ fn normalise<S: Simd>(lanes: Lanes<S>, prior: &[Block], scores: &mut [Block]) {
         scores.copy_from_slice(prior);
         total = lanes.sum_of(scores);
     }
+    let inverse = 1.0 / total;
     for score in scores {
-        *score = (lanes.load(score) / total).to_array();
+        *score = (lanes.load(score) * inverse).to_array();
     }
 }

@@ -58,7 +58,7 @@ fn by_rank<S: Simd>(lanes: Lanes<S>, values: &[Block], experts: usize, count: Ve
     for block in values {
         let value = lanes.load(block);
         // Counted in integers, whose additions have no latency to speak of.
-        let mut below = one - one;
+        let mut below = one - 1;
         for other in 0..experts {
             below = lanes.get(values, other).simd_lt(value).select(below + one, below);
         }
@@ -79,7 +79,7 @@ struct Split<S: Simd> {
 #[inline(always)]
 fn split<S: Simd>(lanes: Lanes<S>, values: &[Block], pivot: Vector<S>) -> Split<S> {
     let one = fearless_simd::i64x8::splat(lanes.simd, 1);
-    let mut at_most = one - one;
+    let mut at_most = one - 1;
     let (mut before, mut after) = (lanes.splat(f64::NEG_INFINITY), lanes.splat(f64::INFINITY));
     for block in values {
         let value = lanes.load(block);
