@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from hedgerow import _native
 from hedgerow._combine import combine
-from hedgerow._frames import Floats, floats
+from hedgerow._frames import Floats, check_aligned, floats
 from hedgerow._results import Fields, Report, fields
 
 
@@ -70,6 +70,7 @@ def combine_arrays(
     >>> combine_arrays([[10, 14], [11, 15]], [10, 11], rule="mlpol").combined.tolist()
     [12.0, 11.0]
     """
+    check_aligned(forecasts, outcomes)
     values, targets = (
         np.ascontiguousarray(floats(forecasts, "forecasts")),
         np.ascontiguousarray(floats(outcomes, "outcomes")),

@@ -119,6 +119,10 @@ def combine(table: Any, *, outcomes: Any = None, **options: Any) -> Combined:
     if not all(map(_frames.is_path, tables)):
         source = tables[0] if len(tables) == 1 else _frames.stacked(tables)
         tables = [with_index(source, options)]
+    if _frames.library(outcomes) == "pandas":
+        outcomes = outcomes if hasattr(outcomes, "columns") else outcomes.to_frame(options.get("target", "y"))
+        if outcomes.shape[1] == 1 and outcomes.index.dtype.kind in "iu" and outcomes.index.name is None:
+            _frames.check_aligned(source, outcomes)
     run = _native.combine(tables, None if outcomes is None else with_index(outcomes, options), options)
     warn(run.warnings())
     return Combined(run, source)

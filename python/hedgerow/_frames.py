@@ -32,6 +32,12 @@ def floats(values: Any, what: str) -> Floats:
     return array.astype(np.float64, copy=False)
 
 
+def check_aligned(forecasts: Any, outcomes: Any) -> None:
+    """Refuses pandas objects that would be paired row by row against their indexes."""
+    if library(forecasts) == library(outcomes) == "pandas" and not forecasts.index.equals(outcomes.index):
+        raise ValueError("the forecasts and the outcomes have different indexes; align them, as with .reindex")
+
+
 def index_levels(frame: Any, keys: Sequence[object]) -> dict[str, Any]:
     """The levels of a pandas index that can be keys. Numbers are left out unless they are named as keys."""
     levels = {}

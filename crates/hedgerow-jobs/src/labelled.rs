@@ -38,7 +38,15 @@ fn number(cell: &str) -> Option<f64> {
 }
 
 fn mostly_text<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
-    let vote = |cell| match read_cell(cell, None) {
+    let vote = |cell: &str| match read_cell(cell, None) {
+        // A fraction is a value, though not one that can be read.
+        Cell::Text
+            if cell
+                .split_once('/')
+                .is_some_and(|(above, below)| number(above).and(number(below)).is_some()) =>
+        {
+            -1
+        }
         Cell::Text => 1,
         Cell::Missing => 0,
         _ => -1,
@@ -60,7 +68,15 @@ fn counts<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
 fn detect(source: &Source, first: usize, is_value: fn(f64) -> bool) -> Result<Labels> {
     let (top, rows) = (&source.heading.names[first..], &source.heading.sample);
     let corner = top.first().map_or("", String::as_str);
-    let is_index = is_unnamed(corner) || ["index", "id", "name"].contains(&&*folded(corner));
+    let is_index = is_unnamed(corner)
+        || ["index", "id", "name", "row", "player", "strategy", "agent", "hypothesis"]
+            .contains(&&*folded(corner));
+    if top.len() == 3 && ["payoff", "value"].contains(&&*folded(&top[2])) {
+        refuse!(
+            "{}: this looks like a list of cells; pivot it to a matrix, or set --labels if it is one",
+            source.name
+        );
+    }
     if source.is_typed() {
         return Ok(if source.holds_text(first) || is_index { Labels::Both } else { Labels::Columns });
     }
@@ -122,7 +138,12 @@ fn detect(source: &Source, first: usize, is_value: fn(f64) -> bool) -> Result<La
         {
             return Ok(Labels::Columns);
         }
-        if corner == "0" && top.len() > 2 && top[1] == "1" && rows.len() + 1 != top.len() {
+        let has_others = rows.iter().flatten().any(|cell| !starts_a_count(cell));
+        if corner == "0"
+            && top.get(1).is_some_and(|next| next == "1")
+            && (top.len() > 2 || has_others && is_value(2.0))
+            && rows.len() + 1 != top.len()
+        {
             return ambiguous("the first row counts from 0, so it could be labels or values");
         }
     }
@@ -157,6 +178,25 @@ impl Labelled {
             (matches!(labels, Labels::Rows | Labels::Both), matches!(labels, Labels::Columns | Labels::Both));
         if !columns_named && !source.is_typed() {
             source.first_row_is_data();
+        }
+        let mut values = source
+            .heading
+            .sample
+            .iter()
+            .flat_map(|row| row.iter().skip(first + usize::from(rows_named)))
+            .filter(|cell| !cell.is_empty())
+            .peekable();
+        if source.commas_are_in_doubt()
+            && values.peek().is_some()
+            && values.all(|cell| {
+                cell.rsplit_once(',')
+                    .is_some_and(|(_, second)| second.trim_start_matches([' ', '-']).len() == 1)
+            })
+        {
+            refuse!(
+                "{}: cells such as \"3,1\" could be two players' payoffs; keep only the row player's, or set --decimal comma",
+                source.name
+            );
         }
         let is_total = |name: &str| ["total", "sum", "average"].contains(&&*folded(name));
         let names = &source.heading.names;

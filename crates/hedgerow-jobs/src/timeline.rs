@@ -2,9 +2,9 @@
 
 use crate::Result;
 use crate::error::refuse;
-use crate::names::is_unnamed;
+use crate::names::{is_counter, is_unnamed};
 use crate::table::{Keys, Table, is_missing};
-use crate::text::quoted;
+use crate::text::{folded, quoted};
 use crate::time::{self, Dates};
 
 /// Whether a column with no role holds dates, going by its first row.
@@ -25,22 +25,38 @@ pub(crate) fn dated_index(table: &Table) -> Option<usize> {
 /// Without a time column the file's order counts, which would leak if the dates in `column` run against it.
 /// `series` has each row's series, if there are several.
 pub(crate) fn check_file_order(table: &Table, column: usize, series: &[u32], dates: Dates) -> Result<()> {
-    let Some(times) = holds_dates(table, column).then(|| time::read(table, &[column], dates).ok()).flatten()
-    else {
-        return Ok(());
+    let dated = holds_dates(table, column).then(|| time::read(table, &[column], dates).ok()).flatten();
+    let times = match dated {
+        Some(mut times) => times.remove(0).values,
+        None if !table.is_text(column) && is_counter(table, column) => {
+            table.values(column).map(|value| value as i64).collect()
+        }
+        None => return Ok(()),
     };
-    let mut latest = vec![time::MISSING; series.iter().max().map_or(1, |&most| most as usize + 1)];
-    for (row, &time) in times[0].values.iter().enumerate().filter(|(_, time)| **time != time::MISSING) {
-        if time < std::mem::replace(&mut latest[series.get(row).map_or(0, |&series| series as usize)], time) {
+    let (mut latest, mut first_fall, mut rises) =
+        (vec![time::MISSING; series.iter().max().map_or(1, |&most| most as usize + 1)], None, false);
+    for (row, &time) in times.iter().enumerate().filter(|(_, time)| **time != time::MISSING) {
+        let before =
+            std::mem::replace(&mut latest[series.get(row).map_or(0, |&series| series as usize)], time);
+        (first_fall, rises) = (
+            first_fall.or((time < before).then_some(row)),
+            rises || before != time::MISSING && time > before,
+        );
+    }
+    // Months and weeks start again each year, so they count only if they never rise.
+    match first_fall
+        .filter(|_| !rises || table.is_text(column) || folded(&table.columns[column].name) == "year")
+    {
+        Some(row) => {
             let name = quoted(&table.columns[column].name);
             refuse!(
-                "{}: the dates are not in order, and no column is named time, ds or date; set --time {name} to order \
-                 the rows by them, or --ignore {name} to keep the file's order",
+                "{}: the rows are not in order of this column, and none is named time, ds or date; set --time {name} to order \
+             them by it, or --ignore {name} to keep the file's order",
                 table.cell(row, column)
-            );
+            )
         }
+        None => Ok(()),
     }
-    Ok(())
 }
 
 /// Whether the last row holds the sums of those above it.

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::error::refuse;
 use crate::names::{TIMES, is_counter, is_unnamed};
 use crate::table::{Groups, Input, Table, Want, is_missing};
-use crate::text::{folded, listed};
+use crate::text::{folded, listed, quoted};
 use crate::time::{self, Dates, Times};
 use crate::timeline;
 use foldhash::HashMap;
@@ -17,7 +17,7 @@ use hedgerow::Monitor;
 use hedgerow::combine::Clock;
 use std::ops::Range;
 
-const OBSERVATIONS: [&str; 5] = ["y", "observation", "oracle_value", "actual", "value"];
+pub(super) const OBSERVATIONS: [&str; 5] = ["y", "observation", "oracle_value", "actual", "value"];
 const AS_OF: &str = "as_of";
 
 /// One version of an outcome.
@@ -90,6 +90,7 @@ impl OutcomeTable {
         let column = outcome_column(&table, options.columns.target.as_deref())?;
         table.check_numbers(column, ", or leave the cell empty")?;
 
+        check_other_keys(&table, column, forecasts, roles, time.is_none())?;
         let mut keys = Vec::new();
         for (name, &own) in by.iter().zip(&roles.by) {
             let found = if by.len() == 1 {
@@ -145,10 +146,6 @@ impl OutcomeTable {
         Ok(Self { table, column, clock: times.clock, by_position, has_versions, has_key, series, versions })
     }
 
-    pub fn has_series_keys(&self) -> bool {
-        self.has_key.contains(&true)
-    }
-
     pub fn all(&self) -> &[Version] {
         &self.versions
     }
@@ -189,6 +186,50 @@ impl OutcomeTable {
             .min_by_key(|(_, range)| range.start)
             .map(|(name, range)| (&**name, self.versions[range.start].time))
     }
+}
+
+/// Columns that are not used to match rows must not say that the match is wrong.
+fn check_other_keys(
+    outcomes: &Table,
+    outcome: usize,
+    forecasts: &Table,
+    roles: &Roles,
+    by_position: bool,
+) -> Result<()> {
+    for (column, own) in outcomes.columns.iter().enumerate().filter(|(column, _)| *column != outcome) {
+        let twin = forecasts.columns.iter().position(|other| folded(&other.name) == folded(&own.name));
+        let twins = own.keys.as_ref().zip(twin.and_then(|twin| forecasts.columns[twin].keys.as_ref()));
+        let name = quoted(&own.name);
+        if by_position {
+            let same_keys = twins.is_some_and(|(own, other)| {
+                (0..outcomes.rows.min(forecasts.rows)).all(|row| own.get(row) == other.get(row))
+            });
+            let same_numbers = twin
+                .is_some_and(|twin| own.keys.is_none() && outcomes.values(column).eq(forecasts.values(twin)));
+            if !(same_keys || same_numbers || is_unnamed(&own.name) && twins.is_none()) {
+                refuse!(
+                    "{}: the tables share no time column, and column {name} does not show that their rows pair up in \
+                     order; give both a time column of one name, and set --time to it",
+                    outcomes.name()
+                );
+            }
+        } else if let Some((own, other)) =
+            twins.filter(|_| roles.unused.iter().any(|unused| Some(unused.0) == twin && unused.1 == "text"))
+        {
+            let (own, other) = (own.as_text(), other.as_text());
+            let known: foldhash::HashSet<_> = other.entries().collect();
+            if let Some(stranger) =
+                own.entries().next().filter(|_| !own.entries().any(|entry| known.contains(entry)))
+            {
+                refuse!(
+                    "{}: no row matched in column {name}, which has {}; check that these are the right outcomes, or --ignore it",
+                    outcomes.name(),
+                    quoted(stranger)
+                );
+            }
+        }
+    }
+    Ok(())
 }
 
 fn outcome_column(table: &Table, target: Option<&str>) -> Result<usize> {

@@ -120,8 +120,7 @@ impl Records {
             }
             (None, Some(_)) => refuse!("{}: cutoffs need a time column; name it with --time", table.name()),
             (None, None) => {
-                let texts = roles.unused.iter().filter(|(_, reason)| *reason == "text");
-                texts.into_iter().try_for_each(|&(column, _)| {
+                roles.unused.iter().try_for_each(|&(column, _)| {
                     timeline::check_file_order(table, column, &records.series, dates)
                 })?;
             }

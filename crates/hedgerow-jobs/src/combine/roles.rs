@@ -214,6 +214,7 @@ impl Roles {
                 () if is_chosen => "",
                 () if !chosen.is_empty() || self.long.is_some() => "not chosen",
                 () if model == "combined" => "an earlier result",
+                () if name.ends_with("_lower") || name.ends_with("_upper") => "the end of an interval",
                 () if table.is_text(column) => "text",
                 () if is_counter(table, column) => "row index or calendar",
                 () => "",

@@ -7,7 +7,7 @@ use super::roles::Roles;
 use crate::Result;
 use crate::error::refuse;
 use crate::table::Table;
-use crate::text::{counted, quoted};
+use crate::text::{counted, listed, quoted};
 use crate::time::{self, MISSING};
 use hedgerow::combine::{Ledger, Outcome, Track};
 
@@ -115,6 +115,20 @@ impl Sorter<'_> {
             ));
         }
         if let Some(apart) =
+            self.apart.filter(|apart| !apart.by_position && reconciler.matched > 0 && self.ledger.is_none())
+        {
+            let names = (0..records.series_count()).map(|series| records.series_name(table, roles, series));
+            let unmatched = listed(
+                names.filter(|name| apart.of(name).is_empty()).map(|name| name.replace(KEY_BREAK, " / ")),
+            );
+            rounds.warnings.extend((!unmatched.is_empty()).then(|| {
+                format!(
+                    "{} has no outcome for the series {unmatched}; ids are compared as text",
+                    apart.table.name()
+                )
+            }));
+        }
+        if let Some(apart) =
             self.apart.filter(|apart| !apart.by_position && reconciler.matched == 0 && self.ledger.is_none())
         {
             return Err(self.no_match(apart));
@@ -160,11 +174,7 @@ impl Sorter<'_> {
 
     fn match_by_position(&mut self, apart: &OutcomeTable) -> Result<()> {
         let (own, other) = (self.table.name(), apart.table.name());
-        if self.roles.long.is_some()
-            || self.table.files.len() > 1
-            || apart.has_series_keys() && self.roles.time.is_some()
-            || apart.table.rows != self.table.rows
-        {
+        if self.roles.long.is_some() || self.table.files.len() > 1 || apart.table.rows != self.table.rows {
             refuse!(
                 "{own} and {other} have no time column in common, and their rows ({} and {}) cannot be paired in \
                  order; give both a time column of the same name",

@@ -183,7 +183,27 @@ pub(super) fn advance(
     remember(ledger, options, prepared)?;
     options.window.into_iter().for_each(|window| ledger.set_window(window));
     prepared.records.times.clock.into_iter().for_each(|clock| ledger.set_clock(clock));
+    let known = ledger.experts().len();
     admit(ledger, prepared);
+    let lost_target = options
+        .columns
+        .target
+        .as_ref()
+        .filter(|_| continued && prepared.roles.targets.is_empty() && prepared.apart.is_none());
+    let is_outcome = |name: &&String| {
+        super::outcomes::OBSERVATIONS
+            .iter()
+            .chain(&["actuals", "outcome", "target", "truth"])
+            .any(|own| *own == folded(name))
+    };
+    if let Some((target, name)) = lost_target.zip(ledger.experts()[known..].iter().find(is_outcome)) {
+        refuse!(
+            "{}: there is no column {}, and {} would join as an expert; rename it, or --ignore it",
+            prepared.table.name(),
+            quoted(target),
+            quoted(name)
+        );
+    }
     deliver(ledger, prepared, &series, &mut change)?;
 
     let panel = prepared.panel();
@@ -198,6 +218,24 @@ pub(super) fn advance(
         replay.weights.fill(f64::NAN);
     }
     (change.issued, change.repeated, change.too_old) = (advance.issued, advance.repeated, advance.too_old);
+    let place = |round: usize| prepared.table.place(prepared.row_of(round));
+    let changed = advance.changed.map(|round| {
+        format!("{} has other forecasts than when its round was issued, and gets that forecast back; give all of a round's forecasts in one run", place(round))
+    });
+    let too_old = match advance.overtaken {
+        Some((round, latest)) => Some(format!(
+            "{} gets no forecast, since the state has gone on to {}; to add earlier rounds or undo a wrong time, replay the table into a new state file",
+            place(round),
+            time::spell(latest, ledger.clock())
+        )),
+        None => (advance.too_old > 0 && options.output.is_some()).then(|| {
+            format!(
+                "the output is empty for {} from before the window; keep earlier outputs, or raise --window",
+                counted(advance.too_old, "row")
+            )
+        }),
+    };
+    prepared.rounds.warnings.extend(changed.into_iter().chain(too_old));
     if advance.expired > 0 {
         prepared.rounds.warnings.push(format!(
             "{} gave up waiting for an outcome; if outcomes take that long, raise --window",

@@ -4,7 +4,7 @@ use super::prepared::Prepared;
 use super::records::KEY_BREAK;
 use super::scores::{Scorecard, Scorer};
 use super::state::StateChange;
-use crate::text::{counted, quoted, short};
+use crate::text::{counted, listed, quoted, short};
 use crate::time;
 use hedgerow::combine::{Note, Replay, Screened};
 use hedgerow::{Delay, Rule};
@@ -108,6 +108,28 @@ impl Summary {
                 warnings.push(format!("column {} reaches {longest}, but --horizon is {horizon}; if it counts rounds, this replay leaks", quoted(&name(column))));
             }
         }
+        let panel = prepared.panel();
+        let is_silent = |&(_, &column): &(&String, &usize)| {
+            panel.values.iter().skip(column).step_by(panel.stride.max(1)).all(|value| value.is_nan())
+        };
+        let silent = listed(
+            panel
+                .experts
+                .iter()
+                .zip(panel.columns)
+                .filter(|_| state.is_none())
+                .filter(is_silent)
+                .map(|(name, _)| name),
+        );
+        warnings.extend((!silent.is_empty()).then(|| format!("there is no forecast at all from {silent}; if a workbook's formulas should give some, open and save it")));
+        let scores = points
+            .iter()
+            .filter(|card| card.scored_rows >= 10 && card.gain.is_some())
+            .flat_map(|card| &card.expert_scores);
+        let exact = listed(scores.filter(|(_, score)| score.as_f64() == Some(0.0)).map(|(name, _)| name));
+        warnings.extend((!exact.is_empty()).then(|| {
+            format!("the outcome is always exactly {exact}; if that is a copy and no forecast, --ignore it")
+        }));
         let own_target = roles.targets.first().map(|&column| {
             Some(table.columns[column].group.clone())
                 .filter(|group| !group.is_empty())

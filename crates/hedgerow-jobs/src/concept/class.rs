@@ -17,7 +17,7 @@ pub struct ClassOptions {
     #[arg(long)]
     graph: bool,
     /// Which sides of a table have labels [default: found from the table]
-    #[arg(long, value_name = "SIDES", ignore_case = true, conflicts_with = "graph")]
+    #[arg(long, value_name = "SIDES", ignore_case = true)]
     labels: Option<Labels>,
     #[command(flatten)]
     pub(super) read: ReadOptions,
@@ -62,7 +62,7 @@ impl NamedClass {
             name.filter(|(family, size)| !size.is_empty() && family.len() > 1 || FAMILIES.contains(family))
         else {
             return if options.graph {
-                graph(open(input, Layout::Matrix)?)
+                graph(open(input, Layout::Matrix)?, options.labels)
             } else {
                 table(open(input, Layout::Matrix)?, options)
             };
@@ -139,7 +139,7 @@ fn table(source: Source, options: &ClassOptions) -> Result<NamedClass> {
     })
 }
 
-fn graph(mut source: Source) -> Result<NamedClass> {
+fn graph(mut source: Source, labels: Option<Labels>) -> Result<NamedClass> {
     const HEADERS: [[&str; 2]; 6] = [
         ["source", "target"],
         ["from", "to"],
@@ -158,10 +158,33 @@ fn graph(mut source: Source) -> Result<NamedClass> {
         && sample.iter().all(|row| row.get(from).is_some_and(is_number));
     let wants =
         (0..names.len()).map(|column| if ends.contains(&column) { Want::Key } else { Want::Skip }).collect();
-    if !source.is_typed()
-        && !over_numbers
-        && !HEADERS.contains(&[&*folded(&names[from]), &*folded(&names[to])])
+    if names.len() > 2
+        && sample.len() + 1 >= names.len() - 1
+        && sample.iter().all(|row| row.iter().skip(1).all(|cell| cell == "0" || cell == "1"))
     {
+        refuse!(
+            "{}: this looks like an adjacency matrix; give a list of edges, or put 1 on the diagonal and leave out --graph",
+            source.name
+        );
+    }
+    let is_header = labels.map_or(
+        over_numbers || HEADERS.contains(&[&*folded(&names[from]), &*folded(&names[to])]),
+        |labels| labels != Labels::None,
+    );
+    // Names such as "person a" and "person b" that never come again may be a header, or a lone edge.
+    let stem = |name: &str| folded(name).trim_end_matches(['a', 'b', '1', '2']).to_owned();
+    let numbered = stem(&names[from]) == stem(&names[to]) && stem(&names[from]).len() > 2;
+    if !is_header
+        && labels.is_none()
+        && numbered
+        && !sample.iter().flatten().any(|cell| stem(cell).starts_with(&stem(&names[from])))
+    {
+        refuse!(
+            "{}: the first row could be a header or an edge; set --labels columns or --labels none",
+            source.name
+        );
+    }
+    if !source.is_typed() && !is_header {
         source.first_row_is_data();
     }
     let table = source.read(wants, &Monitor::default())?;

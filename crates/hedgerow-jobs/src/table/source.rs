@@ -256,6 +256,11 @@ impl Source {
         !matches!(self.body, Body::Text(..))
     }
 
+    /// Whether commas part the cells, and nobody has said what one means inside a cell.
+    pub fn commas_are_in_doubt(&self) -> bool {
+        matches!(&self.body, Body::Text(blocks, Mark::ByFile | Mark::ByCell) if blocks.separator == b',')
+    }
+
     /// Whether a column holds text, going by its type or its first cells.
     pub fn holds_text(&self, column: usize) -> bool {
         let text = |schema: &SchemaRef| {

@@ -1,6 +1,7 @@
 //! What a ledger keeps for each track.
 
-use super::learner::{Learner, Waiting};
+use super::learner::{Learner, Waiting, expert_in};
+use super::panel::Panel;
 use crate::{Delay, Loss};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -75,6 +76,23 @@ impl Log {
 }
 
 impl Account {
+    /// Whether a round waits for its outcome, and the panel has a forecast for it that it did not have.
+    pub fn has_other_forecasts(&self, panel: &Panel, round: usize) -> bool {
+        let learner = &self.learner;
+        let found =
+            learner.waiting.binary_search_by_key(&panel.key(round), |waiting| (waiting.cutoff, waiting.time));
+        found.is_ok_and(|at| {
+            let mut old = vec![f64::NAN; panel.experts.len()];
+            learner.waiting[at]
+                .forecasts()
+                .iter()
+                .enumerate()
+                .for_each(|(slot, &forecast)| old[expert_in(&learner.experts, slot)] = forecast);
+            learner.waiting[at].outcome.is_nan()
+                && panel.forecasts(round).zip(old).any(|(new, old)| !new.is_nan() && new != old)
+        })
+    }
+
     /// A row with no forecast counts towards a delay once a later round is issued, as it would in one run.
     pub fn count_blanks(&mut self, issued: &[i64], trailing: &[i64], horizon: u32) {
         if let Some(&first) = issued.first() {

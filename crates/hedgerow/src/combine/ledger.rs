@@ -78,6 +78,10 @@ pub struct Advance {
     pub repeated: usize,
     /// Rounds from before the latest one that are not in the window. They get no forecast.
     pub too_old: usize,
+    /// The first of those that lies within the window and so was never issued, with the time of the latest round.
+    pub overtaken: Option<(usize, i64)>,
+    /// The first repeated round that still waits for its outcome, and whose forecasts are not those that it had.
+    pub changed: Option<usize>,
     /// Rounds that gave up waiting for their outcome.
     pub expired: usize,
 }
@@ -369,6 +373,16 @@ impl Ledger {
                     .fill(f64::NAN);
                 advance.repeated += usize::from(found.is_ok());
                 advance.too_old += usize::from(found.is_err() && round < fresh.start);
+                let in_window = found.is_err_and(|at| at > 0 || log.entries.len() < window as usize)
+                    && round < fresh.start;
+                if let Some((_, latest)) =
+                    account.last.filter(|_| in_window && !panel.forecasts(round).all(f64::is_nan))
+                {
+                    advance.overtaken.get_or_insert((round, latest));
+                }
+                if advance.changed.is_none() && account.has_other_forecasts(panel, round) {
+                    advance.changed = Some(round);
+                }
             }
             let loss = track.level.map_or(self.books.settings.loss, Loss::Pinball);
             for round in fresh.clone() {

@@ -1,0 +1,64 @@
+"""Everyday files that could be read wrongly without a word."""
+
+import hedgerow as hr
+import pandas as pd
+import panels
+import pytest
+
+FORECASTS = "date,a,b\n2024-01-01,9,12\n2024-01-02,9,12\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "table", "words"),
+    [
+        ("combine", "year,y,a\n2022,1,1\n2021,1,1\n", '--time "year"'),
+        ("hedge", "Week,a,b\n3,1,0\n2,1,0\n", '--time "Week"'),
+        ("solve", "1/2,-1/3\n-1/4,1\n", "row 1, column 1"),
+        ("solve", ',L,R\nU,"3,1","0,4"\nD,"2,2","1,3"\n', "--decimal comma"),
+        ("solve", "0,1\n3,-1\n-2,1\n", "--labels"),
+        ("solve", "row,col,payoff\n1,1,3\n1,2,-1\n", "pivot it"),
+        ("dimension --graph", "0,1,0\n1,0,1\n0,1,0\n", "adjacency matrix"),
+        ("dimension --graph", "Person A,Person B\nann,bob\nbob,cy\n", "--labels columns"),
+    ],
+)
+def test_what_is_in_doubt_is_refused(cli, command, table, words):
+    assert words in cli.error(*command.split(), cli.write("t.csv", table))
+
+
+def test_what_is_not_in_doubt_is_read(cli):
+    assert cli.json("solve", cli.write("t.csv", "row,L,R\n1,3,2\n2,4,5\n"))["value"] == 4
+    assert cli.json("combine", cli.write("t.csv", "month,y,yhat,yhat_lower\n11,1,1,0\n12,1,1,0\n1,1,1,0\n"))[
+        "experts"
+    ] == ["yhat"]
+
+
+def test_outcomes_are_not_paired_against_their_keys(cli):
+    cli.write("y.csv", "day,y\n2024-01-02,11\n2024-01-01,10\n")
+    assert "--time" in cli.error("combine", cli.write("t.csv", FORECASTS), "--outcomes", "y.csv")
+    cli.write("y.csv", "store,time,y\nB,1,11\n")
+    assert "no row matched" in cli.error("combine", cli.write("t.csv", "store,time,a\nA,1,9\n"), "--outcomes", "y.csv")
+    cli.write("y.csv", "series,time,y\n1,1,9\n10,1,9\n")
+    assert (
+        "no outcome for the series 01"
+        in cli.run("combine", cli.write("t.csv", "series,time,a\n01,1,9\n10,1,9\n"), "--outcomes", "y.csv").stderr
+    )
+    frame = pd.DataFrame({"y": [10, 11], "a": 9, "b": 12})
+    assert list(hr.combine(frame[["a", "b"]], outcomes=frame.y, rule="mlpol").combined) == [10.5, 9]
+    with pytest.raises(ValueError, match="different indexes"):
+        hr.combine(frame[["a", "b"]], outcomes=frame.y[::-1])
+
+
+def test_odd_experts_are_named(cli):
+    frame = panels.wide()
+    warnings = cli.run("combine", cli.write("t.csv", frame.assign(copy=frame.y, blank=None))).stderr
+    assert "always exactly copy" in warnings and "no forecast at all from blank" in warnings
+
+
+def test_a_state_says_what_it_cannot_use(cli):
+    def run(table, status=0):
+        return cli.run("combine", cli.write("t.csv", table), "--state", "s", status=status).stderr
+
+    assert run("time,y,a,b\n1,10,9,12\n9,,10,13\n") == ""
+    assert "row 2 has other forecasts" in run("time,y,a,b\n9,,20,23\n")
+    assert "the state has gone on to 9" in run("time,y,a,b\n2,,9,12\n")
+    assert '"actual" would join as an expert' in run("time,actual,a,b\n10,9,9,12\n", status=1)
