@@ -68,6 +68,7 @@ def main() -> None:
     compare("the same with the default rule", many, "t.csv", "combine -o")
     compare("CSV, one series, two decimals", frame(1, 1_200_000, 10, 2), "t.csv")
     compare("CSV, 1,000 experts", frame(1, 5400, 1000), "t.csv")
+    compare("`hedge` on the first CSV's numbers", many.drop("series", "time"), "t.csv", "hedge --weights")
     compare("Parquet", frame(5000, 200, 10), "t.parquet")
     compare(
         "long CSV, with a pivot",

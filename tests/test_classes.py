@@ -45,7 +45,7 @@ def test_other_classes(cli):
     }
     expected |= {cli.write("empty.csv", "a,b\n"): [-1, -1], cli.write("one.csv", "a,b\n0,1\n"): [0, 0]}
     assert {name: bounds(cli.json("dimension", name))[1::2] for name in expected} == expected
-    for edges in ["# a cycle\n1 2\n2 3\n3 4\n4 5\n5 1\n", "source,target\na,b\nb,c\nc,d\nd,e\ne,a\n"]:
+    for edges in ["# a cycle\n1 2\n2 3\n3 4\n4 5\n5 1\n", "target,source\na,b\nb,c\nc,d\nd,e\ne,a\n"]:
         summary = cli.json("dimension", cli.write("g", edges), "--graph")
         assert (summary["points"], bounds(summary)) == (5, [2] * 4)
     assert "└─1─ from 0" in cli.run("dimension", cli.write("c.csv", FORMS["named"])).stdout

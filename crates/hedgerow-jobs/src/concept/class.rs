@@ -149,7 +149,11 @@ fn graph(mut source: Source, labels: Option<Labels>) -> Result<NamedClass> {
         ["u", "v"],
     ];
     let (names, sample) = (&source.heading.names, &source.heading.sample);
-    let ends: Vec<_> = (0..names.len()).filter(|&column| !is_unnamed(&names[column])).take(2).collect();
+    let named = |end: &&str| names.iter().position(|name| folded(name) == *end);
+    let by_name = HEADERS.iter().find_map(|ends| ends.iter().map(named).collect::<Option<Vec<_>>>());
+    let ends = by_name
+        .clone()
+        .unwrap_or_else(|| (0..names.len()).filter(|&column| !is_unnamed(&names[column])).take(2).collect());
     let &[from, to] = &ends[..] else { refuse!("{}: an edge list needs two nodes in each row", source.name) };
     let is_number = |cell: &String| cell.parse::<f64>().is_ok();
     let over_numbers = !is_number(&names[from])
@@ -167,10 +171,7 @@ fn graph(mut source: Source, labels: Option<Labels>) -> Result<NamedClass> {
             source.name
         );
     }
-    let is_header = labels.map_or(
-        over_numbers || HEADERS.contains(&[&*folded(&names[from]), &*folded(&names[to])]),
-        |labels| labels != Labels::None,
-    );
+    let is_header = labels.map_or(over_numbers || by_name.is_some(), |labels| labels != Labels::None);
     // Names such as "person a" and "person b" that never come again may be a header, or a lone edge.
     let stem = |name: &str| folded(name).trim_end_matches(['a', 'b', '1', '2']).to_owned();
     let numbered = stem(&names[from]) == stem(&names[to]) && stem(&names[from]).len() > 2;
