@@ -6,6 +6,9 @@ use hedgerow_jobs::{Common, Error};
 use pyo3::exceptions::{PyTimeoutError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyList, PyTuple};
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -19,7 +22,7 @@ pub fn raise(error: impl Into<Error>) -> PyErr {
 }
 
 /// Reads keyword arguments as the command line's options, so that each is declared once.
-pub fn options<T: clap::Args + Default>(keywords: Keywords) -> PyResult<T> {
+pub fn options<T: clap::Args + 'static>(keywords: Keywords) -> PyResult<T> {
     let mut words = Vec::new();
     for (key, value) in keywords.into_iter().flatten().filter(|(_, value)| !value.is_none()) {
         let flag = format!("--{}", key.str()?.to_cow()?.trim_end_matches('_').replace('_', "-"));
@@ -35,9 +38,14 @@ pub fn options<T: clap::Args + Default>(keywords: Keywords) -> PyResult<T> {
             words.push(format!("{flag}={value}"));
         }
     }
-    let command =
-        T::augment_args(clap::Command::new("hedgerow").no_binary_name(true).disable_help_flag(true));
-    command.try_get_matches_from(words).and_then(|matches| T::from_arg_matches(&matches)).map_err(|error| {
+    // Building a parser takes longer than solving a small game, so each is kept.
+    thread_local!(static PARSERS: RefCell<HashMap<TypeId, clap::Command>> = RefCell::default());
+    let parser =
+        || T::augment_args(clap::Command::new("hedgerow").no_binary_name(true).disable_help_flag(true));
+    let matches = PARSERS.with_borrow_mut(|parsers| {
+        parsers.entry(TypeId::of::<T>()).or_insert_with(parser).try_get_matches_from_mut(words)
+    });
+    matches.and_then(|matches| T::from_arg_matches(&matches)).map_err(|error| {
         match (error.kind(), error.get(ContextKind::InvalidArg)) {
             (ErrorKind::UnknownArgument, Some(flag)) => PyTypeError::new_err(format!(
                 "unexpected keyword argument '{}'",
