@@ -26,6 +26,10 @@ def test_what_is_in_doubt_is_refused(cli, command, table, words):
 
 
 def test_what_is_not_in_doubt_is_read(cli):
+    assert list(cli.json("hedge", cli.write("t.csv", "t,yes,no\n1,1,0\n2,0,1\n3,0,1\n"))["next_weights"]) == [
+        "yes",
+        "no",
+    ]
     assert cli.json("solve", cli.write("t.csv", "row,L,R\n1,3,2\n2,4,5\n"))["value"] == 4
     assert cli.json("combine", cli.write("t.csv", "month,y,yhat,yhat_lower\n11,1,1,0\n12,1,1,0\n1,1,1,0\n"))[
         "experts"

@@ -208,6 +208,16 @@ def test_a_long_call_releases_the_gil_and_answers_ctrl_c():
         hr.solve([[3, -1], [-2, 1]], method="hedge", tolerance=1e-12, time_limit=60)
 
 
+def test_a_forked_child_does_not_wait_for_its_parents_threads():
+    script = """
+import multiprocessing, numpy as np, hedgerow as hr
+def work(threads):
+    return hr.combine_arrays(np.ones((64, 100, 9)), np.ones((64, 100)), threads=threads).combined.sum()
+assert [work(None), work(2)] == multiprocessing.get_context("fork").Pool(1).map(work, [None, 2])
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
 def test_docstring_examples_run():
     modules = [module for name, module in sys.modules.items() if name.startswith("hedgerow._")]
     texts = {getattr(hr, name).__doc__ for name in hr.__all__} | {module.__doc__ for module in modules}

@@ -7,6 +7,7 @@ use crate::table::{Output, check_outputs};
 use hedgerow::Monitor;
 use hedgerow::store::{self, Lock};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 /// Options that mean the same wherever they apply.
@@ -46,9 +47,15 @@ impl Common {
             }
             None => {}
         }
+        // A forked process, as Python's multiprocessing makes, has none of its parent's threads.
+        static FIRST_PROCESS: OnceLock<u32> = OnceLock::new();
         match self.threads {
-            None => work(),
-            Some(threads) => pool(threads.into())?.install(work),
+            None if *FIRST_PROCESS.get_or_init(std::process::id) == std::process::id() => work(),
+            threads => pool(
+                threads
+                    .map_or_else(|| std::thread::available_parallelism().map_or(1, Into::into), Into::into),
+            )?
+            .install(work),
         }
     }
 
@@ -89,15 +96,16 @@ impl Common {
 }
 
 /// A thread pool, which is kept for the next call that wants the same size.
-fn pool(threads: usize) -> Result<std::sync::Arc<rayon::ThreadPool>> {
-    use std::sync::{Arc, Mutex};
-    static LATEST: Mutex<Option<Arc<rayon::ThreadPool>>> = Mutex::new(None);
+fn pool(threads: usize) -> Result<Arc<rayon::ThreadPool>> {
+    static LATEST: Mutex<Option<(u32, Arc<rayon::ThreadPool>)>> = Mutex::new(None);
     let mut latest = LATEST.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-    if let Some(pool) = latest.as_ref().filter(|pool| pool.current_num_threads() == threads) {
+    // A parent's pool cannot even be shut down from here.
+    std::mem::forget(latest.take_if(|(process, _)| *process != std::process::id()));
+    if let Some((_, pool)) = latest.as_ref().filter(|(_, pool)| pool.current_num_threads() == threads) {
         return Ok(pool.clone());
     }
     match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
-        Ok(pool) => Ok(latest.insert(Arc::new(pool)).clone()),
+        Ok(pool) => Ok(latest.insert((std::process::id(), Arc::new(pool))).1.clone()),
         Err(error) => misuse!("cannot start {threads} threads ({error}); lower --threads"),
     }
 }

@@ -27,9 +27,17 @@ pub(crate) fn is_counter(table: &Table, column: usize) -> bool {
     let name = folded(&table.columns[column].name);
     let steps = || values.clone().zip(values.clone().skip(1)).map(|(value, next)| next - value);
     let starts_a_count = values.clone().next().is_some_and(|first| first == 0.0 || first == 1.0);
-    // A forecast may well be called x, so that name needs the values of a row index too.
-    let named = INDEXES.contains(&&*name)
-        && (!name.starts_with('x') || starts_a_count && steps().all(|step| step > 0.0));
+    // A forecast or an action may well be called x, t or no, so such a name needs values that count too.
+    let counts = || match &*name {
+        "id" | "index" | "level_0" => true,
+        _ if name.starts_with('x') => starts_a_count && steps().all(|step| step > 0.0),
+        _ => {
+            steps().all(|step| step > 0.0)
+                || steps().all(|step| step < 0.0)
+                || steps().filter(|&step| step == 1.0).count() * 3 > table.rows * 2
+        }
+    };
+    let named = INDEXES.contains(&&*name) && table.rows > 2 && counts();
     named
         || CALENDAR.contains(&&*name)
         || column == 0 && table.rows >= 20 && starts_a_count && steps().all(|step| step == 1.0)
