@@ -37,7 +37,7 @@ pub(crate) fn is_counter(table: &Table, column: usize) -> bool {
                 || steps().filter(|&step| step == 1.0).count() * 3 > table.rows * 2
         }
     };
-    let named = INDEXES.contains(&&*name) && table.rows > 2 && counts();
+    let named = INDEXES.contains(&&*name) && counts();
     named
         || CALENDAR.contains(&&*name)
         || column == 0 && table.rows >= 20 && starts_a_count && steps().all(|step| step == 1.0)
