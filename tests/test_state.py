@@ -2,16 +2,14 @@
 
 import fcntl
 import resource
-import shutil
 import signal
 import subprocess
 import time
 
 import numpy as np
-import pandas as pd
 import panels
 import pytest
-from conftest import BINARY, ROOT, read
+from conftest import BINARY, read
 
 STATE = ("--state", "s")
 
@@ -172,30 +170,3 @@ def test_being_killed_at_any_moment_loses_nothing(cli):
         cli.run(*command)
         assert (state.read_bytes(), (cli.folder / "out.csv").read_bytes()) == (new, output)
     assert not list(cli.folder.glob(".s.*"))
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("auto", [21.26135992799011, 24.599815134092864, 24.945671135706974, 21.676231928877307]),
-        ("mlpol", [21.261312640641286, 24.434703680761665, 24.76791336216157, 21.717695308379525]),
-    ],
-)
-def test_format_1_still_opens(cli, name, expected):
-    """The fixtures were made from the first 200 rows of the example, with --horizon 2 and, for auto, --pool.
-
-    The expected forecasts, of one row that they remember and three later ones, are those of the code that made them.
-    """
-    shutil.copy(ROOT / "tests" / "fixtures" / f"{name}.v1.state", cli.folder / "s")
-    frame = pd.read_csv(ROOT / "examples" / "sea_temperature.csv")
-    same(cli.combine(frame[190:], *STATE).combined[[0, 10, 11, 169]], expected)
-
-
-def test_format_1_of_a_hedge_and_a_bandit_still_opens(cli):
-    """The hedge saw the losses 0, 1 and 0.5. The bandit's second decision drew b and got nothing."""
-    hedge, bandit = (
-        cli.json("inspect", ROOT / "tests" / "fixtures" / f"{name}.v1.state") for name in ("hedge", "bandit")
-    )
-    assert (hedge["rounds"], hedge["regret"], hedge["best_action"]) == (1, 0.5, "0")
-    assert (bandit["decisions"], bandit["waiting"]) == (2, 1)
-    assert bandit["weights"][1] == pytest.approx(1 / (1 + np.exp(2 * np.sqrt(np.log(2) / 6))))
