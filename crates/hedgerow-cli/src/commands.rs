@@ -1,11 +1,28 @@
 //! Each command: its arguments, and the job that it calls.
 
-use crate::{Answer, Arguments};
 use clap::CommandFactory;
 use hedgerow::Monitor;
 use hedgerow_jobs::concept::{ClassOptions, NAMED_CLASSES, NamedClass, dimension, learn, verify};
 use hedgerow_jobs::{Common, Error, Input, Result, Summary, combine, hedge, inspect, simulate, solve};
 use std::path::PathBuf;
+
+/// Learning from expert advice, with proven guarantees.
+#[derive(clap::Parser)]
+#[command(name = "hedgerow", bin_name = "hedgerow", version, max_term_width = 110, after_help = EXAMPLES)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+/// What a command prints, and how it ends.
+#[derive(Default)]
+pub(crate) struct Answer {
+    pub text: String,
+    pub warnings: Vec<String>,
+    /// Standard output is taken by a table.
+    pub to_stderr: bool,
+    pub status: u8,
+}
 
 pub const EXAMPLES: &str = "\
 Examples:

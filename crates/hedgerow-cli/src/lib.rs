@@ -4,29 +4,11 @@ mod commands;
 mod progress;
 
 use clap::Parser;
-use commands::Command;
+use commands::{Answer, Arguments};
 use hedgerow::Monitor;
 use hedgerow_jobs::Error;
 use std::io::Write;
 use std::sync::Arc;
-
-/// Learning from expert advice, with proven guarantees.
-#[derive(Parser)]
-#[command(name = "hedgerow", bin_name = "hedgerow", version, max_term_width = 110, after_help = commands::EXAMPLES)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-}
-
-/// What a command prints, and how it ends.
-#[derive(Default)]
-struct Answer {
-    text: String,
-    warnings: Vec<String>,
-    /// Standard output is taken by a table.
-    to_stderr: bool,
-    status: u8,
-}
 
 /// Runs the command line, and returns the exit status.
 pub fn main(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {

@@ -8,7 +8,7 @@ use crate::text::{counted, grid, grouped, inert, listed, quoted, rounded, short}
 use crate::time;
 use hedgerow::allocate::{Bandit, Hedge};
 use hedgerow::internal::{self, Kind};
-use hedgerow::internal::{Ledger, Standing};
+use hedgerow::internal::{CombinerState, TrackSummary};
 use hedgerow::{Delay, Loss, Rule};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -74,7 +74,7 @@ pub enum State {
 pub fn run(path: &std::path::Path, series: Option<&str>) -> Result<State> {
     internal::load(path, |bytes| {
         Ok(match Kind::of(bytes)? {
-            Kind::Combine => Inspection::of(&Ledger::from_bytes(bytes)?, series).map(State::Combine),
+            Kind::Combine => Inspection::of(&CombinerState::from_bytes(bytes)?, series).map(State::Combine),
             _ if series.is_some() => {
                 Err(crate::Error::Usage("only a combiner's state has series; leave out --series".into()))
             }
@@ -114,56 +114,56 @@ impl fmt::Display for State {
 
 impl Inspection {
     /// Looks at all series, or at one.
-    pub fn of(ledger: &Ledger, series: Option<&str>) -> Result<Self> {
+    pub fn of(state: &CombinerState, series: Option<&str>) -> Result<Self> {
         let only =
-            series.map(|wanted| ledger.series().find(|name| shown(name) == wanted).ok_or(wanted)).transpose();
+            series.map(|wanted| state.series().find(|name| shown(name) == wanted).ok_or(wanted)).transpose();
         let only = match only {
             Ok(only) => only,
-            Err(_) if ledger.series().all(str::is_empty) => {
+            Err(_) if state.series().all(str::is_empty) => {
                 misuse!("the state has one series, with no name; leave out --series")
             }
             Err(wanted) => refuse!(
                 "the state has no series {}; set --series to one of {}",
                 quoted(wanted),
-                listed(ledger.series().map(shown))
+                listed(state.series().map(shown))
             ),
         };
-        let settings = ledger.settings();
-        let spell = |time| time::spell(time, ledger.clock());
-        let learner = |standing: Standing| {
-            let loss = standing.level.map_or(settings.loss, Loss::Pinball);
-            let score = |total: f64| score(loss, total.max(0.0), standing.scored as usize).into();
+        let settings = state.settings();
+        let spell = |time| time::spell(time, state.clock());
+        let learner = |track: TrackSummary| {
+            let loss = track.level.map_or(settings.loss, Loss::Pinball);
+            let score = |total: f64| score(loss, total.max(0.0), track.scored as usize).into();
             Learner {
-                series: shown(standing.series),
-                horizon: (settings.delay == Delay::Cutoff).then_some(standing.horizon),
-                quantile: standing.level,
-                rounds: standing.rounds,
-                last_time: standing.last_time.map(spell),
-                scored_rounds: standing.scored,
+                series: shown(track.series),
+                horizon: (settings.delay == Delay::Cutoff).then_some(track.horizon),
+                quantile: track.level,
+                rounds: track.rounds,
+                last_time: track.last_time.map(spell),
+                scored_rounds: track.scored,
                 measure: measure(loss),
                 scores: Map::from_iter([
-                    ("combined".into(), score(standing.loss)),
-                    ("mean".into(), score(standing.mean_loss)),
+                    ("combined".into(), score(track.loss)),
+                    ("mean".into(), score(track.mean_loss)),
                 ]),
-                waiting: standing.waiting.iter().copied().map(spell).collect(),
-                weights: ledger
+                waiting: track.waiting.iter().copied().map(spell).collect(),
+                weights: state
                     .experts()
                     .iter()
                     .cloned()
-                    .zip(standing.weights.iter().map(|&weight| weight.into()))
+                    .zip(track.weights.iter().map(|&weight| weight.into()))
                     .collect(),
-                offset: standing.offset,
+                offset: track.offset,
             }
         };
-        let learners: Vec<_> = ledger.standings(only)?.into_iter().map(learner).collect();
+        let learners: Vec<_> = state.summaries(only)?.into_iter().map(learner).collect();
         Ok(Self {
             rule: settings.rule,
             loss: settings.loss.to_string(),
             horizon: settings.delay.horizon(),
             pool: settings.pool,
-            window: ledger.window(),
-            series: ledger.series().count(),
-            experts: ledger.experts().to_vec(),
+            window: state.window(),
+            series: state.series().count(),
+            experts: state.experts().to_vec(),
             waiting: learners.iter().map(|learner| learner.waiting.len()).sum(),
             learners,
         })

@@ -2,6 +2,7 @@
 
 pub mod allocate;
 pub mod arena;
+mod clock;
 pub mod combine;
 pub mod concept;
 mod error;
@@ -9,6 +10,7 @@ pub mod game;
 mod loss;
 mod monitor;
 pub mod oracle;
+mod panel;
 mod rule;
 mod settings;
 mod simd;
@@ -24,8 +26,9 @@ pub use simd::InstructionSet;
 /// What hedgerow's own command and Python package are built on. It may change in any version.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::combine::ledger::{Advance, Arrivals, Clock, Ledger, Outcome};
-    pub use crate::combine::replay::{check_forecast, check_outcome};
-    pub use crate::combine::standing::Standing;
-    pub use crate::store::{Draft, Kind, Lock, decode, encode, load};
+    pub use crate::allocate::Progress;
+    pub use crate::clock::Clock;
+    pub use crate::combine::state::{Advance, Arrivals, CombinerState, Outcome, TrackSummary};
+    pub use crate::loss::{check_forecast, check_outcome};
+    pub use crate::store::{Draft, Kind, Lock, load};
 }

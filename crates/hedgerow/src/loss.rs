@@ -1,5 +1,6 @@
 //! How a forecast is scored against its outcome.
 
+use crate::LARGEST_VALUE;
 use crate::simd::*;
 use serde::{Deserialize, Serialize};
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -82,6 +83,86 @@ pub(crate) fn side<R: Real>(forecast: R, outcome: R, level: R) -> R {
 fn unsure<R: Real>(probability: R) -> R {
     let floor = probability.constant(SUREST);
     probability.if_less(floor, floor, probability)
+}
+
+/// Checks that an outcome can be scored under `loss`. NaN, which stands for none, passes.
+///
+/// # Errors
+/// Says what is wrong with the outcome, as the end of a sentence that begins with it.
+#[inline]
+pub fn check_outcome(loss: Loss, outcome: f64) -> std::result::Result<(), &'static str> {
+    match loss {
+        _ if outcome.abs() > LARGEST_VALUE => Err("is beyond ±1e60; correct it, or leave it missing"),
+        Loss::Percentage if outcome.abs() < 1.0 / LARGEST_VALUE => {
+            Err("has no percentage error; leave it missing, or use --loss absolute")
+        }
+        _ => check_forecast(loss, outcome),
+    }
+}
+
+/// As [`check_outcome`], for a forecast.
+///
+/// # Errors
+/// Says what is wrong with the forecast.
+#[inline]
+pub fn check_forecast(loss: Loss, forecast: f64) -> std::result::Result<(), &'static str> {
+    if forecast.abs() > LARGEST_VALUE {
+        Err("is beyond ±1e60; correct it, or leave it missing")
+    } else if loss == Loss::Log && (forecast - 0.5).abs() > 0.5 {
+        Err("is not a probability; log loss needs values from 0 to 1")
+    } else {
+        Ok(())
+    }
+}
+
+/// Each forecast's loss. Square loss is inlined; the rest are compiled once, not once per method.
+#[inline(always)]
+pub(crate) fn losses<S: Simd>(
+    lanes: Lanes<S>,
+    loss: Loss,
+    forecasts: &[Block],
+    outcome: Vector<S>,
+    level: Vector<S>,
+    losses: &mut [Block],
+) {
+    #[inline(always)]
+    fn fill<S: Simd>(
+        loss: Loss,
+        forecasts: &[Block],
+        outcome: Vector<S>,
+        level: Vector<S>,
+        losses: &mut [Block],
+    ) {
+        for (forecast, out) in forecasts.iter().zip(losses) {
+            *out = loss.value(Vector::load_array_ref(level.simd, forecast), outcome, level).to_array();
+        }
+    }
+    #[inline(never)]
+    fn apart<S: Simd>(
+        simd: S,
+        loss: Loss,
+        forecasts: &[Block],
+        outcome: &Block,
+        level: &Block,
+        losses: &mut [Block],
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                fill(
+                    loss,
+                    forecasts,
+                    Vector::load_array_ref(simd, outcome),
+                    Vector::load_array_ref(simd, level),
+                    losses,
+                )
+            },
+        );
+    }
+    match loss {
+        Loss::Square => fill(Loss::Square, forecasts, outcome, level, losses),
+        _ => apart(lanes.simd, loss, forecasts, outcome.as_array(), level.as_array(), losses),
+    }
 }
 
 impl std::fmt::Display for Loss {

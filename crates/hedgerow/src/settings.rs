@@ -82,6 +82,15 @@ impl std::str::FromStr for Rule {
     }
 }
 
+/// What runs a [`Rule`]: a rule that works from regrets alone, or a method that needs the forecasts.
+pub(crate) enum Family {
+    Regret(AnyRule),
+    Auto,
+    Ogd,
+    Ridge,
+    Median,
+}
+
 /// When an outcome may be learned from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Delay {
@@ -210,11 +219,10 @@ impl Settings {
         self.prior.get(name).copied().unwrap_or(1.0)
     }
 
-    /// The rule itself, if it works from regrets alone.
-    pub(crate) fn regret_rule(&self, experts: usize) -> Option<AnyRule> {
+    pub(crate) fn family(&self, experts: usize) -> Family {
         let (log_experts, discount) = (rule::log_experts(experts), self.discount.unwrap_or(1.0));
         let rate = self.learning_rate.map_or(Rate::Adaptive, Rate::Fixed);
-        Some(match self.rule {
+        Family::Regret(match self.rule {
             Rule::Hedge => AnyRule::Hedge(rule::Hedge { rate, log_experts, discount }),
             Rule::FixedShare => {
                 AnyRule::FixedShare(rule::FixedShare { rate, share: self.share, log_experts })
@@ -225,7 +233,10 @@ impl Settings {
             Rule::Boa => AnyRule::Boa(rule::Boa { discount }),
             Rule::Leader => AnyRule::Leader(rule::Leader { discount }),
             Rule::Mean => AnyRule::Uniform(rule::Uniform),
-            Rule::Auto | Rule::Ogd | Rule::Ridge | Rule::Median => return None,
+            Rule::Auto => return Family::Auto,
+            Rule::Ogd => return Family::Ogd,
+            Rule::Ridge => return Family::Ridge,
+            Rule::Median => return Family::Median,
         })
     }
 }

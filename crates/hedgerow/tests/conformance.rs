@@ -11,7 +11,7 @@ use rand::prelude::*;
 fn weights_explain_the_forecast_and_sleepers_get_none() {
     let plain = every_setting().into_iter().map(|settings| (settings, SMALL));
     for (seed, (settings, shape)) in plain.chain(every_situation()).enumerate() {
-        let data = Data::random(seed as u64, shape);
+        let data = Data::random(seed as u64, shape).suited_to(&settings);
         let replay = data.replay(settings.clone());
         let rows = data.values.chunks(shape.experts).zip(replay.weights.chunks(shape.experts + 1));
         for ((forecasts, weights), &combined) in rows.zip(&replay.combined) {
@@ -63,7 +63,10 @@ fn no_outcome_after_a_cutoff_changes_a_bit() {
 #[test]
 fn self_tuned_rules_are_free_of_units() {
     let pooled = Settings { pool: true, ..Settings::default() };
-    for (seed, settings) in every_setting().into_iter().chain([pooled]).enumerate() {
+    let tunes_itself = |settings: &Settings| {
+        settings.learning_rate.or(settings.penalty).is_none() && settings.loss != Loss::Log
+    };
+    for (seed, settings) in every_setting().into_iter().chain([pooled]).filter(tunes_itself).enumerate() {
         let data = Data::random(seed as u64, SMALL);
         let plain = data.replay(settings.clone()).combined;
         for factor in [2f64.powi(-80), 2f64.powi(80), 1e-9, 1e9] {
@@ -79,7 +82,7 @@ fn self_tuned_rules_are_free_of_units() {
 fn bits_do_not_depend_on_instruction_set_layout_or_column_order() {
     for (seed, settings) in every_setting().into_iter().enumerate() {
         let experts = [1, 2, 7, 8, 9, 17, 33][seed % 7];
-        let data = Data::random(seed as u64, Shape { experts, ..SMALL });
+        let data = Data::random(seed as u64, Shape { experts, ..SMALL }).suited_to(&settings);
         let together = data.replay(settings.clone());
         for (name, instruction_set) in InstructionSet::available() {
             let request = Request { weights: true, instruction_set, monitor: None };

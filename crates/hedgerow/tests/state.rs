@@ -4,7 +4,7 @@ mod common;
 
 use common::*;
 use hedgerow::combine::{Receipt, Request};
-use hedgerow::internal::Ledger;
+use hedgerow::internal::CombinerState;
 use hedgerow::{Combiner, Delay, Rule, Settings};
 use rand::prelude::*;
 
@@ -17,22 +17,21 @@ fn any_split_gives_the_same_bits() {
         );
         let whole = data.replay(settings.clone()).combined;
         let series: Vec<_> = (0..shape.series).map(|series| format!("{series:02}")).collect();
-        let (mut bytes, mut from) = (Ledger::new(settings.clone()).unwrap().to_bytes(), 0);
+        let (mut bytes, mut from) = (CombinerState::new(settings.clone()).unwrap().to_bytes(), 0);
         while from < 50 {
             let to = from + *[1, 1, 2, 9].choose(&mut random).unwrap();
             let (part, rounds) = data.filtered(|_, round| {
                 (from..to).contains(data.cutoffs.get(round).unwrap_or(&data.times[round]))
             });
-            let mut ledger = Ledger::from_bytes(&bytes).unwrap();
-            ledger.admit(data.experts.iter().map(String::as_str));
-            let combined =
-                ledger.advance(&part.panel(), &series, Request::default()).unwrap().replay.combined;
+            let mut state = CombinerState::from_bytes(&bytes).unwrap();
+            state.admit(data.experts.iter().map(String::as_str));
+            let combined = state.advance(&part.panel(), &series, Request::default()).unwrap().replay.combined;
             assert_eq!(
                 bits(&combined),
                 bits(&rounds.iter().map(|&round| whole[round]).collect::<Vec<_>>()),
                 "{settings:?}"
             );
-            (bytes, from) = (ledger.to_bytes(), to);
+            (bytes, from) = (state.to_bytes(), to);
         }
     }
 }
@@ -41,7 +40,7 @@ fn any_split_gives_the_same_bits() {
 fn a_combiner_with_late_outcomes_equals_a_replay_with_that_delay() {
     for (seed, settings) in every_setting().into_iter().enumerate() {
         let Delay::Horizon(delay) = settings.delay else { unreachable!() };
-        let data = Data::random(seed as u64, Shape { series: 1, ..SMALL });
+        let data = Data::random(seed as u64, Shape { series: 1, ..SMALL }).suited_to(&settings);
         let whole = data.replay(settings.clone()).combined;
         let mut combiner = Combiner::new(settings.clone()).unwrap();
         for (round, row) in data.values.chunks(5).enumerate() {
@@ -106,6 +105,8 @@ fn every_truncation_and_flipped_byte_is_refused() {
     for at in 0..bytes.len() {
         let mut flipped = bytes.clone();
         flipped[at] ^= 0x10;
-        assert!(Ledger::from_bytes(&bytes[..at]).is_err() && Ledger::from_bytes(&flipped).is_err());
+        assert!(
+            CombinerState::from_bytes(&bytes[..at]).is_err() && CombinerState::from_bytes(&flipped).is_err()
+        );
     }
 }

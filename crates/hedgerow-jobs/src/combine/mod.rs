@@ -1,26 +1,18 @@
 //! `hedgerow combine`: from tables of forecasts to one combined forecast for each row.
 
-mod known;
-mod load;
+mod layout;
 mod options;
-mod outcomes;
-mod output;
 mod prepared;
-mod records;
-mod render;
-mod report;
-mod roles;
-mod rounds;
-mod scores;
-mod state;
-mod summary;
-mod wants;
+mod result;
+mod resume;
+mod schema;
+mod timing;
 
 pub use options::{LearningOptions, Options};
-pub use output::Columns;
-pub use scores::Tallied;
-pub(crate) use scores::{measure, score};
-pub use summary::Summary;
+pub use result::output::Columns;
+pub use result::scores::Tallied;
+pub(crate) use result::scores::{measure, score};
+pub use result::summary::Summary;
 
 use crate::error::misuse;
 use crate::job::StateFile;
@@ -28,12 +20,13 @@ use crate::report::Report;
 use crate::table::Output;
 use crate::{Input, Result};
 use hedgerow::combine::{Replay, Request, replay};
-use hedgerow::internal::Ledger;
+use hedgerow::internal::CombinerState;
 use hedgerow::{Monitor, Settings};
-use output::View;
 use prepared::Prepared;
-use scores::Scorer;
-use state::StateChange;
+use result::output::View;
+use result::report;
+use result::scores::{self, Scorer};
+use resume::StateChange;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -62,28 +55,28 @@ pub fn run<T: Send>(
     let (file, saved) = options
         .state
         .as_deref()
-        .map(|path| StateFile::open(path, monitor, Ledger::from_bytes))
+        .map(|path| StateFile::open(path, monitor, CombinerState::from_bytes))
         .transpose()?
         .unzip();
     let continued = matches!(saved, Some(Some(_)));
-    let mut ledger =
-        saved.map(|saved| saved.map_or_else(|| Ledger::new(Settings::default()), Ok)).transpose()?;
-    if let Some(ledger) = ledger.as_ref().filter(|_| continued) {
-        state::recall(&mut options, ledger)?;
+    let mut state =
+        saved.map(|saved| saved.map_or_else(|| CombinerState::new(Settings::default()), Ok)).transpose()?;
+    if let Some(state) = state.as_ref().filter(|_| continued) {
+        resume::recall(&mut options, state)?;
     }
     // With a state, outcomes may come on their own.
     let (inputs, outcomes) =
         if inputs.is_empty() && continued { (outcomes.as_slice(), None) } else { (inputs, outcomes.clone()) };
-    let mut prepared = Prepared::new(inputs, outcomes, &options, ledger.as_ref(), continued, monitor)?;
+    let mut prepared = Prepared::new(inputs, outcomes, &options, state.as_ref(), continued, monitor)?;
 
     monitor.begin("combining", prepared.records.count as u64);
     // A state moves on, so its weights cannot be worked out later.
     let from_files = inputs.iter().all(|input| input.path().is_some());
     let weights =
-        options.weights.is_some() || ledger.is_some() && (options.common.report.is_some() || !from_files);
+        options.weights.is_some() || state.is_some() && (options.common.report.is_some() || !from_files);
     let request = Request { weights, monitor: Some(monitor), ..Request::default() };
-    let (replay, change) = match &mut ledger {
-        Some(ledger) => state::advance(ledger, continued, &mut prepared, &options, request)
+    let (replay, change) = match &mut state {
+        Some(state) => resume::advance(state, continued, &mut prepared, &options, request)
             .map(|(replay, change)| (replay, Some(change)))?,
         None => (replay(&prepared.settings, &prepared.panel(), request)?, None),
     };
@@ -97,8 +90,8 @@ pub fn run<T: Send>(
         false => (combined.write(monitor), review(&combined)),
     };
     let (outputs, reviewed) = (outputs?, reviewed?);
-    let state = file.as_ref().zip(ledger.map(|ledger| ledger.to_bytes()));
-    options.common.finish(outputs, || combined.report(monitor), state)?;
+    let saved = file.as_ref().zip(state.map(|state| state.to_bytes()));
+    options.common.finish(outputs, || combined.report(monitor), saved)?;
     Ok((combined, reviewed))
 }
 

@@ -1,53 +1,53 @@
 //! From files and options to a panel that is ready to replay.
 
-use super::load;
+use super::layout::records::Records;
+use super::layout::{self, files, hub};
 use super::options::Options;
-use super::outcomes::OutcomeTable;
-use super::records::Records;
-use super::roles::{Leeway, Roles};
-use super::rounds::{Rounds, Sorter};
-use super::wants::wants;
+use super::schema::read_plan::read_plan;
+use super::schema::roles::{Leeway, Roles};
+use super::timing::outcomes::OutcomeTable;
+use super::timing::rounds::{Round, Rounds, Sorter};
 use crate::Result;
 use crate::error::{misuse, refuse};
 use crate::names::{Lookup, near_twins};
-use crate::table::{Input, Table};
+use crate::table::{Input, Row, Table};
 use crate::text::{listed, quoted};
 use crate::time::{self, Dates};
 use hedgerow::combine::Panel;
-use hedgerow::internal::{Ledger, check_forecast, check_outcome};
+use hedgerow::internal::{CombinerState, check_forecast, check_outcome};
 use hedgerow::{Delay, Loss, Monitor, Settings};
 
-pub(super) struct Prepared {
+pub(crate) struct Prepared {
     pub table: Table,
     pub roles: Roles,
     pub records: Records,
     pub rounds: Rounds,
-    pub apart: Option<OutcomeTable>,
+    pub outcome_table: Option<OutcomeTable>,
     pub settings: Settings,
 }
 
 impl Prepared {
-    /// `ledger` is the state, whether new or not, and `continued` says that it has been through a run.
+    /// `state` may be new, and `continued` says that it has been through a run.
     pub fn new(
         inputs: &[Input],
         outcomes: Option<Input>,
         options: &Options,
-        ledger: Option<&Ledger>,
+        state: Option<&CombinerState>,
         continued: bool,
         monitor: &Monitor,
     ) -> Result<Self> {
         let mut settings =
-            options.learning.settings(ledger.map_or(&Settings::default(), Ledger::settings))?;
+            options.learning.settings(state.map_or(&Settings::default(), CombinerState::settings))?;
         settings.validate()?;
         let folder = inputs.iter().filter_map(Input::path).find(|path| path.is_dir());
         let several = inputs.len() > 1 || folder.is_some();
-        let mut table = load::read(inputs, &options.read, monitor, |heading| {
-            wants(heading, &options.columns, options.keep, several)
+        let mut table = files::read(inputs, &options.read, monitor, |heading| {
+            read_plan(heading, &options.columns, options.keep, several)
         })?;
         let is_hub = table.find("output_type_id")?.is_some();
         let outcomes =
-            outcomes.or_else(|| folder.filter(|_| is_hub).and_then(load::target_data).map(Input::Path));
-        let leeway = Leeway { no_target: outcomes.is_some() || ledger.is_some(), continued };
+            outcomes.or_else(|| folder.filter(|_| is_hub).and_then(hub::target_data).map(Input::Path));
+        let leeway = Leeway { no_target: outcomes.is_some() || state.is_some(), continued };
         let roles = Roles::assign(&mut table, &options.columns, leeway)?;
         for &(column, _) in
             roles.unused.iter().filter(|unused| options.keep && table.columns[unused.0].keys.is_none())
@@ -56,7 +56,7 @@ impl Prepared {
         }
 
         for (needed, what) in [
-            (ledger.is_some(), "--state"),
+            (state.is_some(), "--state"),
             (settings.pool, "--pool"),
             (roles.level.is_some(), "a quantile column"),
         ] {
@@ -67,31 +67,31 @@ impl Prepared {
                 );
             }
         }
-        settings.delay = delay(&table, &roles, options, ledger.filter(|_| continued))?;
+        settings.delay = delay(&table, &roles, options, state.filter(|_| continued))?;
         let dates = Dates {
             order: options.columns.dates,
-            lined_up: several || outcomes.is_some() || ledger.is_some(),
+            lined_up: several || outcomes.is_some() || state.is_some(),
         };
-        let mut records = Records::new(&table, &roles, &options.columns, dates, continued)?;
+        let mut records = layout::records(&table, &roles, &options.columns, dates, continued)?;
         if roles.time.is_none() && !records.levels.is_empty() {
             // The ends of an interval are matched by their time, for which the row will do.
-            records.times.values = (0..records.count).map(|record| records.row(record) as i64).collect();
+            records.times.values = records.all().map(|record| records.row(record).0 as i64).collect();
         }
-        let apart = outcomes
+        let outcome_table = outcomes
             .map(|input| OutcomeTable::read(&input, &table, &roles, options, dates, monitor))
             .transpose()?;
-        if let Some(apart) = &apart {
-            table.remarks.extend(apart.table.remarks.iter().cloned());
-            if apart.has_versions && settings.delay != Delay::Cutoff {
+        if let Some(outcome_table) = &outcome_table {
+            table.remarks.extend(outcome_table.table.remarks.iter().cloned());
+            if outcome_table.has_versions && settings.delay != Delay::Cutoff {
                 refuse!(
                     "{}: as_of says when outcomes were published, so the forecasts need a cutoff; name it with --cutoff",
-                    apart.table.name()
+                    outcome_table.table.name()
                 );
             }
         }
         let others = [
-            (apart.as_ref().and_then(|apart| apart.clock), "the outcomes have"),
-            (ledger.and_then(Ledger::clock), "the state has"),
+            (outcome_table.as_ref().and_then(|outcome_table| outcome_table.clock), "the outcomes have"),
+            (state.and_then(CombinerState::clock), "the state has"),
         ];
         for (clock, whose) in others {
             let cutoffs =
@@ -110,7 +110,7 @@ impl Prepared {
             misuse!("each row is a quantile, with the pinball loss of its own level; leave out --loss");
         }
         if !options.learning.prior.is_empty() {
-            settings.prior = named_prior(&settings, &records.experts, ledger)?;
+            settings.prior = named_prior(&settings, &records.experts, state)?;
         }
 
         let series = (0..records.series_count()).map(|series| records.series_name(&table, &roles, series));
@@ -123,13 +123,13 @@ impl Prepared {
             table: &mut table,
             roles: &roles,
             records: &mut records,
-            apart: apart.as_ref(),
-            ledger,
+            outcome_table: outcome_table.as_ref(),
+            state,
             by_cutoff,
             pool,
         }
         .sort()?;
-        let prepared = Self { table, roles, records, rounds, apart, settings };
+        let prepared = Self { table, roles, records, rounds, outcome_table, settings };
         prepared.check_domain()?;
         Ok(prepared)
     }
@@ -161,8 +161,8 @@ impl Prepared {
     }
 
     /// The table row behind a round.
-    pub fn row_of(&self, round: usize) -> usize {
-        self.records.row(self.panel().row_number(round))
+    pub fn row_of(&self, round: Round) -> Row {
+        self.records.row(self.rounds.record(round))
     }
 
     pub fn series_name(&self, series: usize) -> String {
@@ -176,7 +176,7 @@ impl Prepared {
             return Ok(());
         }
         for (round, &outcome) in panel.outcomes.iter().enumerate() {
-            let place = || self.table.place(self.row_of(round));
+            let place = || self.table.place(self.row_of(Round(round)));
             if let Err(fault) = check_outcome(loss, outcome) {
                 refuse!("{}: the outcome {outcome} {fault}", place());
             }
@@ -191,7 +191,7 @@ impl Prepared {
 }
 
 /// When outcomes become known. A table that hints at a delay must declare it.
-fn delay(table: &Table, roles: &Roles, options: &Options, saved: Option<&Ledger>) -> Result<Delay> {
+fn delay(table: &Table, roles: &Roles, options: &Options, saved: Option<&CombinerState>) -> Result<Delay> {
     let name = |column: usize| quoted(&table.columns[column].name);
     Ok(match (roles.cutoff, options.learning.horizon, saved) {
         (Some(column), Some(_), _) => misuse!(
@@ -200,7 +200,7 @@ fn delay(table: &Table, roles: &Roles, options: &Options, saved: Option<&Ledger>
         ),
         (Some(_), None, _) => Delay::Cutoff,
         (None, Some(horizon), _) => Delay::Horizon(horizon),
-        (None, None, Some(ledger)) => ledger.settings().delay,
+        (None, None, Some(state)) => state.settings().delay,
         (None, None, None) => match roles.origin.or(roles.horizon) {
             Some(column) => refuse!(
                 "{}: column {} suggests forecasts made several steps ahead, and learning row by row could use outcomes \
@@ -217,9 +217,9 @@ fn delay(table: &Table, roles: &Roles, options: &Options, saved: Option<&Ledger>
 fn named_prior(
     settings: &Settings,
     experts: &[String],
-    ledger: Option<&Ledger>,
+    state: Option<&CombinerState>,
 ) -> Result<std::collections::BTreeMap<String, f64>> {
-    let saved = ledger.map_or(&[][..], Ledger::experts);
+    let saved = state.map_or(&[][..], CombinerState::experts);
     let named = |(name, &weight): (&String, &f64)| {
         let find = |names: &[String]| Some(names[Lookup::new(names).find(name)?].clone());
         match find(saved).or_else(|| find(experts)) {

@@ -1,9 +1,9 @@
 //! Reads a class: from a table, from a graph, or by name.
 
 use crate::error::refuse;
-use crate::labelled::{Labelled, Labels};
-use crate::names::{is_counter, is_unnamed};
-use crate::table::{Layout, Source, Want};
+use crate::schema::labelled::{Labelled, Labels};
+use crate::schema::vocabulary::{is_counter, is_unnamed};
+use crate::table::{HeaderKind, Row, Source, Want};
 use crate::text::quoted;
 use crate::{Error, Input, ReadOptions, Result};
 use hedgerow::Monitor;
@@ -71,9 +71,9 @@ impl NamedClass {
                     .any(|named| named.split_once(':').is_some_and(|own| own.0 == *family))
         }) else {
             return if options.graph {
-                graph(open(input, Layout::Matrix)?, options.labels)
+                graph(open(input, HeaderKind::Matrix)?, options.labels)
             } else {
-                table(open(input, Layout::Matrix)?, options)
+                table(open(input, HeaderKind::Matrix)?, options)
             };
         };
         let number = |text: &str| {
@@ -83,7 +83,7 @@ impl NamedClass {
         let (width, height) = size.split_once(['x', ',']).unwrap_or((size, size));
         let class = match (&*family.to_lowercase(), number(size), number(width).zip(number(height))) {
             ("stumps", ..) if !size.is_empty() => {
-                return stumps(open(&Input::Path(size.into()), Layout::Named)?);
+                return stumps(open(&Input::Path(size.into()), HeaderKind::Named)?);
             }
             ("thresholds", Some(size), _) => Class::thresholds(size),
             ("intervals", Some(size), _) => Class::intervals(size),
@@ -166,7 +166,7 @@ fn stumps(source: Source) -> Result<NamedClass> {
         .map(|name| if is_unnamed(name) { Want::Skip } else { Want::Guess })
         .collect();
     let mut table = source.read(wants, &Monitor::default())?;
-    crate::timeline::drop_non_rounds(&mut table, None);
+    crate::schema::timeline::drop_non_rounds(&mut table, None);
     let (columns, others): (Vec<_>, Vec<_>) = (0..table.columns.len())
         .partition(|&column| !(table.is_text(column) || column == 0 && is_counter(&table, column)));
     if columns.is_empty() {
@@ -175,7 +175,7 @@ fn stumps(source: Source) -> Result<NamedClass> {
     for &column in &columns {
         table.check_numbers(column, "")?;
         if let Some(row) = table.values(column).position(f64::is_nan) {
-            refuse!("{}: the value is missing; fill it in, or delete the row", table.cell(row, column));
+            refuse!("{}: the value is missing; fill it in, or delete the row", table.cell(Row(row), column));
         }
     }
     let (class, cuts) =

@@ -2,9 +2,10 @@
 
 use crate::Result;
 use crate::error::refuse;
-use crate::labelled::Labels;
-use crate::names::{is_unnamed, near_twins};
-use crate::table::{Groups, Source, Want};
+use crate::names::near_twins;
+use crate::schema::labelled::Labels;
+use crate::schema::vocabulary::is_unnamed;
+use crate::table::{Groups, Row, Source, Want};
 use crate::text::folded;
 use hedgerow::Monitor;
 use hedgerow::concept::Class;
@@ -56,7 +57,7 @@ pub(super) fn read(mut source: Source, labels: Option<Labels>) -> Result<(Class,
     if let Some(at) = ends().position(str::is_empty) {
         refuse!(
             "{}: an edge needs two nodes; fill in the other, or repeat the first for a node with no edges",
-            table.place(at / 2)
+            table.place(Row(at / 2))
         );
     }
     let (Groups { of_row, first_rows }, all) = (Groups::of(ends()), ends().collect::<Vec<_>>());

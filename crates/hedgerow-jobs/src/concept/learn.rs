@@ -4,7 +4,7 @@ use super::class::{ClassOptions, NamedClass, label_of};
 use crate::error::refuse;
 use crate::names::Lookup;
 use crate::report::Report;
-use crate::table::{Layout, Sheet, Source, Table, Want};
+use crate::table::{HeaderKind, Row, Sheet, Source, Table, Want};
 use crate::text::{counted, folded, listed, quoted, short};
 use crate::{Common, Error, Input, Result};
 use hedgerow::Monitor;
@@ -117,7 +117,7 @@ fn examples(
     options: &Options,
     monitor: &Monitor,
 ) -> Result<(Table, usize, Vec<Example>)> {
-    let source = Source::open(stream, &options.class.read, Layout::Named)?;
+    let source = Source::open(stream, &options.class.read, HeaderKind::Named)?;
     let want = |name: &String| {
         [("point", Want::Key), ("label", Want::Number)]
             .iter()
@@ -151,14 +151,16 @@ fn examples(
             };
             refuse!(
                 "{}: {} is not a point of the class; use {known}",
-                table.cell(row, points),
+                table.cell(Row(row), points),
                 quoted(&table.keys(points).get(row))
             )
         }
         (_, None) if label.is_nan() => {
-            refuse!("{}: the label is missing; fill it in, or delete the row", table.cell(row, labels))
+            refuse!("{}: the label is missing; fill it in, or delete the row", table.cell(Row(row), labels))
         }
-        (_, None) => refuse!("{}: {label} is not a label; use 0 and 1, or -1 and 1", table.cell(row, labels)),
+        (_, None) => {
+            refuse!("{}: {label} is not a label; use 0 and 1, or -1 and 1", table.cell(Row(row), labels))
+        }
     };
     let examples = table
         .keys(points)
@@ -188,7 +190,7 @@ pub fn learn(
         mistakes += (predictions[row] - f64::from(*label)).abs();
         learner
             .update(point, *label)
-            .map_err(|error| Error::Input(format!("{}: {error}", table.place(row))))?;
+            .map_err(|error| Error::Input(format!("{}: {error}", table.place(Row(row)))))?;
         if to_plot && (examples.len() - 1 - row).is_multiple_of(examples.len().div_ceil(50)) {
             let (rounds, best) = (row as u64 + 1, best_mistakes(&named.class, &examples[..=row])?);
             trace.push(Record::of_labels(&*learner, rounds, mistakes, best));

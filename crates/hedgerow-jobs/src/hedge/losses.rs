@@ -2,12 +2,14 @@
 
 use super::options::Options;
 use crate::error::refuse;
-use crate::names::{Lookup, TIMES, candidates, is_counter, is_unnamed, split_list};
-use crate::table::{Layout, Source, Table, Want};
+use crate::names::{Lookup, candidates, split_list};
+use crate::schema::timeline;
+use crate::schema::totals::take_total_columns;
+use crate::schema::vocabulary::{TIMES, is_counter, is_unnamed};
+use crate::table::{HeaderKind, Row, Source, Table, Want};
 use crate::text::{folded, listed, quoted};
 use crate::time::{self, Dates, Times};
-use crate::totals::take_total_columns;
-use crate::{Input, Result, timeline};
+use crate::{Input, Result};
 use hedgerow::Monitor;
 
 pub(super) struct Losses {
@@ -23,7 +25,7 @@ pub(super) struct Losses {
 
 impl Losses {
     pub fn read(input: &Input, options: &Options, monitor: &Monitor) -> Result<Self> {
-        let mut source = Source::open(input, &options.read, Layout::Named)?;
+        let mut source = Source::open(input, &options.read, HeaderKind::Named)?;
         // A bare matrix has fractions or repeats where a header would have names.
         let names = &source.heading.names;
         let is_bare = !source.is_typed() && names.iter().all(|name| name.parse::<f64>().is_ok());
@@ -111,7 +113,7 @@ impl Losses {
                 let time = quoted(&table.keys(column).get(pair[0] as usize));
                 refuse!(
                     "{}: both have the time {time}; delete one",
-                    table.places(pair[0] as usize, pair[1] as usize)
+                    table.places(Row(pair[0] as usize), Row(pair[1] as usize))
                 );
             }
         }

@@ -12,48 +12,30 @@ pub(crate) use summary::regret_verdict;
 use crate::error::refuse;
 use crate::job::StateFile;
 use crate::names::Lookup;
-use crate::table::{Cells, Keys, Sheet, Text};
+use crate::table::{Cells, Keys, Row, Sheet, Text};
 use crate::text::{counted, listed, quoted};
 use crate::{Input, Result, time};
 use hedgerow::Monitor;
 use hedgerow::allocate::{Hedge, HedgeSettings, draw};
-use hedgerow::internal::Clock;
+use hedgerow::internal::Progress;
 use losses::Losses;
-use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::hash::Hasher;
 
 /// Values that are gathered and played at a time.
 const BATCH: usize = 16 << 10;
 
-/// What the job keeps in a state file beside the hedge.
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Progress {
-    latest: Option<(i64, Clock)>,
-    sampled_loss: f64,
-    /// The latest run's fingerprint, and the state before it.
-    rewind: Option<(u64, Vec<u8>)>,
-}
-
-fn parse(bytes: &[u8]) -> hedgerow::Result<(Hedge, Progress)> {
-    let (hedge, attachment) = Hedge::from_bytes_with(bytes)?;
-    Ok((
-        hedge,
-        if attachment.is_empty() { Progress::default() } else { hedgerow::internal::decode(&attachment)? },
-    ))
-}
-
-fn to_bytes(hedge: &Hedge, progress: &Progress) -> Vec<u8> {
-    hedge.to_bytes_with(&hedgerow::internal::encode(progress, Vec::new()))
-}
-
 /// Plays the rounds of a table, and writes the files that the options name. With `to_plot`, the way there is kept.
 pub fn run(input: &Input, options: &Options, to_plot: bool, monitor: &Monitor) -> Result<Summary> {
     options
         .common
         .check_files(input.path(), &[("--weights", &options.weights), ("--state", &options.state)])?;
-    let (file, saved) =
-        options.state.as_deref().map(|path| StateFile::open(path, monitor, parse)).transpose()?.unzip();
+    let (file, saved) = options
+        .state
+        .as_deref()
+        .map(|path| StateFile::open(path, monitor, Hedge::from_bytes_with))
+        .transpose()?
+        .unzip();
     let mut losses = Losses::read(input, options, monitor)?;
     let (mut hedge, mut progress) = match saved.flatten() {
         Some((hedge, _)) if options.learning.settings(hedge.settings())? != hedge.settings() => {
@@ -114,7 +96,7 @@ pub fn run(input: &Input, options: &Options, to_plot: bool, monitor: &Monitor) -
     options.common.finish(
         outputs,
         || Ok(summary.report()),
-        file.as_ref().map(|file| (file, to_bytes(&hedge, &progress))),
+        file.as_ref().map(|file| (file, hedge.to_bytes_with(&progress))),
     )?;
     Ok(summary)
 }
@@ -155,10 +137,10 @@ fn resume(
         .for_each(|value| hasher.write_u64(value.to_bits()));
     let fingerprint = hasher.finish();
     if let Some((_, before)) = progress.rewind.take().filter(|rewind| rewind.0 == fingerprint) {
-        (*hedge, *progress) = parse(&before)?;
+        (*hedge, *progress) = Hedge::from_bytes_with(&before)?;
         warnings.extend(losses.time.is_none().then(|| "the table is the same as in the latest run, so it was not learned twice; if these are new rounds, add a time column".into()));
     }
-    progress.rewind = Some((fingerprint, to_bytes(hedge, progress)));
+    progress.rewind = Some((fingerprint, hedge.to_bytes_with(progress)));
     if let Some((latest, clock)) = progress.latest {
         if losses.time.is_none() || !losses.times.conform(Some(clock)) {
             refuse!(
@@ -246,7 +228,7 @@ fn play(
         {
             let value =
                 if values[at].is_nan() { "the value".into() } else { quoted(&values[at].to_string()) };
-            refuse!("{}: {value} {fault}", table.cell(rows[at / width] as usize, columns[at % width]));
+            refuse!("{}: {value} {fault}", table.cell(Row(rows[at / width] as usize), columns[at % width]));
         }
         outcome?;
         played.trace.extend(to_plot.then(|| (hedge.record(), hedge.weights().to_vec())));

@@ -1,8 +1,8 @@
 //! `hedgerow simulate`: a learner against an adversary.
 
+mod matches;
 mod options;
 mod pairings;
-mod ring;
 mod summary;
 
 pub use options::Options;
@@ -15,8 +15,8 @@ use crate::{Input, Result};
 use hedgerow::Monitor;
 use hedgerow::allocate::{Record, Tuning};
 use hedgerow::arena::Match;
+use matches::Ring;
 use options::Opponent;
-use ring::Ring;
 
 /// Plays the runs, and writes the report if one is wanted.
 pub fn run(options: &Options, monitor: &Monitor) -> Result<Summary> {
@@ -56,11 +56,11 @@ pub fn run(options: &Options, monitor: &Monitor) -> Result<Summary> {
     }
 
     monitor.begin("playing", options.rounds.saturating_mul(options.runs.into()));
-    let mut ring = Ring { options, learner: &learner, adversary, class, tree: None, monitor };
+    let mut matches = Ring { options, learner: &learner, adversary, class, tree: None, monitor };
     let (mut total, mut worst_regret, share) = (Match::default(), f64::MIN, 1.0 / f64::from(options.runs));
     for run in 0..options.runs {
         let played =
-            ring.play(options.common.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(run.into()))?;
+            matches.play(options.common.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(run.into()))?;
         worst_regret = worst_regret.max(played.last().regret);
         total = if run == 0 { played } else { summed(total, &played) };
     }

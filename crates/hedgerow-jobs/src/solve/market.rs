@@ -1,6 +1,6 @@
 //! Matrix Market files, as NIST describes them.
 
-use super::read::{NamedGame, check_size};
+use super::named_game::{NamedGame, check_size};
 use crate::Result;
 use crate::error::refuse;
 use crate::text::quoted;

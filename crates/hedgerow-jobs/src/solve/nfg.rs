@@ -1,6 +1,6 @@
 //! Gambit's strategic-form files, in both the payoff and the outcome form.
 
-use super::read::{NamedGame, check_size};
+use super::named_game::{NamedGame, check_size};
 use crate::error::refuse;
 use crate::text::{quoted, short};
 use crate::{Error, Result};

@@ -1,6 +1,6 @@
 //! NumPy's `.npy` files.
 
-use super::read::check_size;
+use super::named_game::check_size;
 use crate::error::refuse;
 use crate::table::Stream;
 use crate::{Error, Result};

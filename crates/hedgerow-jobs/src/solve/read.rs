@@ -1,44 +1,20 @@
 //! Reads a game in any format.
 
-use super::{Options, market, nfg, npy};
+use super::named_game::NamedGame;
+use super::options::Options;
+use super::{market, nfg, npy};
 use crate::error::refuse;
-use crate::labelled::Labelled;
-use crate::table::{Layout, Source, Stream};
+use crate::schema::labelled::Labelled;
+use crate::table::{HeaderKind, Source, Stream};
 use crate::text::folded;
 use crate::{Input, Result};
 use hedgerow::Monitor;
-use hedgerow::game::{Game, MOST_STRATEGIES};
-
-/// The most payoffs of a dense game, which take 20 GB.
-const MOST_PAYOFFS: u128 = 2_500_000_000;
-
-/// A game with the names of its strategies, where it has any.
-pub struct NamedGame<'a> {
-    pub(super) game: Game<'a>,
-    pub(super) labels: [Option<Vec<String>>; 2],
-    pub(super) warnings: Vec<String>,
-}
-
-impl<'a> From<Game<'a>> for NamedGame<'a> {
-    fn from(game: Game<'a>) -> Self {
-        Self { game, labels: [None, None], warnings: Vec::new() }
-    }
-}
-
-/// Refuses a declared size before anything is set aside for it.
-pub(super) fn check_size(name: &str, rows: u64, columns: u64, stored: u128) -> Result<(usize, usize)> {
-    if rows == 0 || columns == 0 || rows.max(columns) > MOST_STRATEGIES as u64 || stored > MOST_PAYOFFS {
-        refuse!(
-            "{name}: it declares a game of {rows} by {columns} with {stored} payoffs; the limit is 1 to 5 million strategies a side, and 2.5 billion payoffs"
-        );
-    }
-    Ok((rows as usize, columns as usize))
-}
+use hedgerow::game::Game;
 
 /// Tells the formats apart by their first bytes. A time limit is for the solving, so reading has none.
 pub fn read(input: &Input, options: &Options) -> Result<NamedGame<'static>> {
     let Some(path) = input.path() else {
-        return from_table(Source::open(input, &options.read, Layout::Matrix)?, options);
+        return from_table(Source::open(input, &options.read, HeaderKind::Matrix)?, options);
     };
     let mut stream = Stream::open(path)?;
     if stream.start().starts_with(b"\x93NUMPY") {
@@ -53,7 +29,7 @@ pub fn read(input: &Input, options: &Options) -> Result<NamedGame<'static>> {
         ["efg", "2"] => {
             refuse!("{}: this is a game tree; convert it to strategic form (.nfg) with Gambit", stream.name)
         }
-        _ => return from_table(Source::from_stream(stream, &options.read, Layout::Matrix)?, options),
+        _ => return from_table(Source::from_stream(stream, &options.read, HeaderKind::Matrix)?, options),
     };
     stream.decode(options.read.encoding.as_deref())?;
     parse(&stream.name.clone(), &String::from_utf8_lossy(&stream.read_all()?))

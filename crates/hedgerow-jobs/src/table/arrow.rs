@@ -84,7 +84,9 @@ pub(super) fn append(
                 let cells = keys.map(|text| number::read(text, Some(Decimal::Point))).into_iter().enumerate();
                 Some(
                     cells
-                        .map(|(row, cell)| column.dirt.judge(first_row + row, &keys.get(row), cell, want))
+                        .map(|(row, cell)| {
+                            column.parse_errors.judge(first_row + row, &keys.get(row), cell, want)
+                        })
                         .collect(),
                 )
             }
@@ -149,7 +151,7 @@ pub(super) fn append(
         .filter(|(_, value)| value.abs() > LARGEST_VALUE)
     {
         let text = format!("{:e}", std::mem::replace(value, f64::NAN));
-        table.columns[numeric[at % stride].0].dirt.add(first_row + at / stride, &text);
+        table.columns[numeric[at % stride].0].parse_errors.add(first_row + at / stride, &text);
     }
     table.origins.push(Origin { row: first_row, file: 0, line: first_line + first_row });
     table.rows += rows;

@@ -42,18 +42,18 @@ pub(crate) struct Column {
     pub keys: Option<Keys>,
     /// Its place in a row of the matrix.
     pub slot: Option<usize>,
-    pub(super) dirt: Dirt,
+    pub(super) parse_errors: ParseErrors,
 }
 
 /// The cells that could not be read as numbers. The matrix has NaN for them.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Dirt {
+pub(super) struct ParseErrors {
     pub count: usize,
     /// The first few, with their rows.
     pub cells: Vec<(usize, String)>,
 }
 
-impl Dirt {
+impl ParseErrors {
     const KEPT: usize = 8;
 
     pub fn add(&mut self, row: usize, text: &str) {
@@ -89,6 +89,10 @@ pub(super) struct Origin {
     pub line: usize,
 }
 
+/// A row of a [`Table`], counted from 0, where a message names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Row(pub usize);
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Table {
     pub files: Vec<String>,
@@ -115,7 +119,7 @@ impl Table {
                 group: groups.get(index).cloned().unwrap_or_default(),
                 keys: want.keys().then(|| Keys::Text(Text::default())),
                 slot,
-                dirt: Dirt::default(),
+                parse_errors: ParseErrors::default(),
             }
         };
         let columns = names.iter().zip(wants).enumerate().map(column).collect();
@@ -144,28 +148,33 @@ impl Table {
     }
 
     /// The row's number as a spreadsheet would show it.
-    pub fn line(&self, row: usize) -> usize {
+    pub fn line(&self, Row(row): Row) -> usize {
         self.origin(row).line
     }
 
-    pub fn place(&self, row: usize) -> String {
-        format!("{}, row {}", self.files[self.file_of(row)], self.line(row))
+    pub fn place(&self, Row(row): Row) -> String {
+        format!("{}, row {}", self.files[self.file_of(row)], self.line(Row(row)))
     }
 
-    pub fn places(&self, first: usize, second: usize) -> String {
+    pub fn places(&self, Row(first): Row, Row(second): Row) -> String {
         let (first, second) = (first.min(second), first.max(second));
         match self.file_of(first) {
             file if file == self.file_of(second) => {
-                format!("{}, row {} and row {}", self.files[file], self.line(first), self.line(second))
+                format!(
+                    "{}, row {} and row {}",
+                    self.files[file],
+                    self.line(Row(first)),
+                    self.line(Row(second))
+                )
             }
-            _ => format!("{} and {}", self.place(first), self.place(second)),
+            _ => format!("{} and {}", self.place(Row(first)), self.place(Row(second))),
         }
     }
 
-    pub fn cell(&self, row: usize, column: usize) -> String {
+    pub fn cell(&self, Row(row): Row, column: usize) -> String {
         match &*self.columns[column].name {
-            "" => format!("{}, column {}", self.place(row), column + 1),
-            name => format!("{}, column {}", self.place(row), quoted(name)),
+            "" => format!("{}, column {}", self.place(Row(row)), column + 1),
+            name => format!("{}, column {}", self.place(Row(row)), quoted(name)),
         }
     }
 
@@ -239,19 +248,21 @@ impl Table {
 
     /// Whether a column holds text, with at most a few numbers among it.
     pub fn is_text(&self, column: usize) -> bool {
-        let Column { slot, dirt, .. } = &self.columns[column];
+        let Column { slot, parse_errors, .. } = &self.columns[column];
         let spoilt_number = |(_, text): &(usize, String)| {
             matches!(number::read(text, None), Cell::Number(_) | Cell::Ambiguous)
         };
-        let numbers = || self.values(column).filter(|value| !value.is_nan()).take(dirt.count).count();
+        let numbers = || self.values(column).filter(|value| !value.is_nan()).take(parse_errors.count).count();
         slot.is_none()
-            || dirt.count > 0 && !dirt.cells.iter().all(spoilt_number) && numbers() * 5 < dirt.count
+            || parse_errors.count > 0
+                && !parse_errors.cells.iter().all(spoilt_number)
+                && numbers() * 5 < parse_errors.count
     }
 
     /// Refuses a column with a cell that is not a usable number. `remedy` ends the message.
     pub fn check_numbers(&self, column: usize, remedy: &str) -> Result<()> {
-        let Some((row, text)) = self.columns[column].dirt.cells.first() else { return Ok(()) };
-        let (place, shown) = (self.cell(*row, column), quoted(text));
+        let Some((row, text)) = self.columns[column].parse_errors.cells.first() else { return Ok(()) };
+        let (place, shown) = (self.cell(Row(*row), column), quoted(text));
         match number::read(text, None) {
             Cell::Number(value) if value.is_infinite() => {
                 refuse!("{place}: {shown} is infinite; correct it{remedy}")
@@ -273,13 +284,13 @@ impl Table {
     pub fn words(&self, row: usize) -> impl Iterator<Item = String> {
         self.columns.iter().filter_map(move |column| match &column.keys {
             Some(keys) => Some(keys.get(row).into_owned()),
-            None => column.dirt.cells.iter().find(|cell| cell.0 == row).map(|cell| cell.1.clone()),
+            None => column.parse_errors.cells.iter().find(|cell| cell.0 == row).map(|cell| cell.1.clone()),
         })
     }
 
     /// Leaves out a row, and says why.
     pub fn remark(&mut self, row: usize, what: &str) {
-        let remark = format!("{} is {what}, and was left out", inert(&self.place(row)));
+        let remark = format!("{} is {what}, and was left out", inert(&self.place(Row(row))));
         self.remarks.push(remark);
     }
 
@@ -296,20 +307,21 @@ impl Table {
             );
         }
         self.numbers.truncate(kept.len() * self.stride);
-        for Column { keys, dirt, .. } in &mut self.columns {
+        for Column { keys, parse_errors, .. } in &mut self.columns {
             keys.iter_mut().for_each(|keys| keys.retain(&kept));
-            let (before, unlisted) = (dirt.cells.len(), dirt.count > dirt.cells.len());
+            let (before, unlisted) =
+                (parse_errors.cells.len(), parse_errors.count > parse_errors.cells.len());
             let moved = |(row, text): &(usize, String)| {
                 Some((kept.binary_search(&(*row as u32)).ok()?, text.clone()))
             };
-            let cells: Vec<_> = dirt.cells.iter().filter_map(moved).collect();
+            let cells: Vec<_> = parse_errors.cells.iter().filter_map(moved).collect();
             // If dirty cells may remain, one must remain to be named.
-            dirt.cells = if cells.is_empty() && unlisted && !kept.is_empty() {
-                vec![(0, dirt.cells[0].1.clone())]
+            parse_errors.cells = if cells.is_empty() && unlisted && !kept.is_empty() {
+                vec![(0, parse_errors.cells[0].1.clone())]
             } else {
                 cells
             };
-            dirt.count -= before - dirt.cells.len();
+            parse_errors.count -= before - parse_errors.cells.len();
         }
         let rows = self.original.as_ref().map_or(self.rows, |original| original.0);
         self.rows = kept.len();

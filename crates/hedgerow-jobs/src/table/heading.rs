@@ -1,11 +1,11 @@
 //! Finds the header among titles, and the names of the columns.
 
-use super::dialect::Record;
+use super::csv::dialect::RawRow;
 use super::number::{self, Cell};
 
 /// What to expect at the top of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Layout {
+pub(crate) enum HeaderKind {
     /// The first full record names the columns.
     Named,
     /// It may be data; the job decides, with [`Source::first_row_is_data`](super::Source::first_row_is_data).
@@ -31,21 +31,21 @@ fn is_number(cell: &str) -> bool {
 }
 
 /// Cells up to the last one that is filled.
-fn extent(record: &Record) -> usize {
+fn extent(record: &RawRow) -> usize {
     record.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
 }
 
 impl Heading {
-    pub(super) fn find(records: &[Record], layout: Layout) -> Option<Self> {
-        let mut counts: Vec<_> = records.iter().map(Record::filled).collect();
+    pub(super) fn find(records: &[RawRow], kind: HeaderKind) -> Option<Self> {
+        let mut counts: Vec<_> = records.iter().map(RawRow::filled).collect();
         counts.sort_unstable();
         // One overfull row must not make the header look like a title.
         let usual =
             *counts.get(counts.len().saturating_sub(2)).filter(|_| counts.len() > 3).or(counts.last())?;
-        let wordy = |record: &Record| !record.cells.iter().any(|cell| is_number(cell));
-        let full = |record: &Record| {
+        let wordy = |record: &RawRow| !record.cells.iter().any(|cell| is_number(cell));
+        let full = |record: &RawRow| {
             let unnamed_index = record.cells.len() == 2 && record.cells[0].is_empty();
-            let bare_numbers = layout == Layout::Matrix
+            let bare_numbers = kind == HeaderKind::Matrix
                 && record.cells.iter().all(|cell| cell.is_empty() || is_number(cell));
             record.filled() * 2 > usual || unnamed_index || bare_numbers
         };
@@ -63,7 +63,7 @@ impl Heading {
         }
         let (header, rows) = (&records[at], &records[at + 1..]);
         let mut names = header.cells.clone();
-        let named_rows = |(index, row): (usize, &Record)| {
+        let named_rows = |(index, row): (usize, &RawRow)| {
             row.cells.len() == names.len() + 1
                 && (row.first_is_quoted
                     || !is_number(&row.cells[0])
@@ -81,13 +81,13 @@ impl Heading {
         Some(Self { names, ..Self::after(header, header, rows) })
     }
 
-    fn after(first: &Record, last: &Record, rows: &[Record]) -> Self {
+    fn after(first: &RawRow, last: &RawRow, rows: &[RawRow]) -> Self {
         let sample = rows.iter().map(|row| row.cells.clone()).collect();
         Self { sample, start: first.start, data: (last.end, last.start.1 + 1), ..Self::default() }
     }
 
     /// pandas writes a pivot with two levels of column names, and the index's names on a third line.
-    fn two_levels(records: &[Record], wordy: impl Fn(&Record) -> bool) -> Option<Self> {
+    fn two_levels(records: &[RawRow], wordy: impl Fn(&RawRow) -> bool) -> Option<Self> {
         let [upper, lower, index, rows @ ..] = records else { return None };
         let (keys, width) = (extent(index), upper.cells.len());
         let fits = wordy(upper)
@@ -104,15 +104,6 @@ impl Heading {
             }
         }
         fits.then(|| Self { names: names(), groups, ..Self::after(upper, index, rows) })
-    }
-
-    /// Whether a column's first cells are numbers, some with a fraction, so that it holds no counter or id.
-    pub fn looks_measured(&self, column: usize) -> bool {
-        let cells =
-            || self.sample.iter().filter_map(|row| row.get(column)).filter(|cell| !number::is_missing(cell));
-        let has_fraction =
-            |cell: &String| matches!(number::read(cell, None), Cell::Number(value) if value.fract() != 0.0);
-        cells().all(|cell| is_number(cell)) && cells().any(has_fraction)
     }
 
     /// Whether most of a column's first cells are text.

@@ -1,9 +1,8 @@
-//! The one table reader and writer. `docs/tables.md` says what they take.
+//! The one table reader and writer. It knows syntax, and leaves what a column means to the job.
+//! `docs/tables.md` says what they take.
 
 mod arrow;
-mod decimal;
-mod delimited;
-mod dialect;
+mod csv;
 mod excel;
 mod formula;
 mod frame;
@@ -16,15 +15,14 @@ mod number;
 mod output;
 mod pandas;
 mod parquet;
-mod records;
 mod source;
 mod stack;
 mod stream;
 mod write;
 
-pub(crate) use frame::{Column, Table, Want};
+pub(crate) use frame::{Column, Row, Table, Want};
 pub(crate) use groups::Groups;
-pub(crate) use heading::{Heading, Layout};
+pub(crate) use heading::{HeaderKind, Heading};
 pub(crate) use keys::{Keys, Text, Whole, spell_instant, start_of_day};
 pub(crate) use limits::may_unpack;
 pub use number::Decimal;

@@ -1,13 +1,14 @@
 //! Opens a table of any format, as far as its header, so that the job can say what it wants of each column.
 
-use super::delimited::{BLOCK, Blocks, Parser};
+use super::csv::dialect;
+use super::csv::parser::{BLOCK, Blocks, Parser};
 use super::frame::{Table, Want};
-use super::heading::{Heading, Layout};
+use super::heading::{HeaderKind, Heading};
 use super::limits::{LONGEST_ROW, check_shape};
 use super::number::Decimal;
 use super::parquet::{ParquetFile, Store};
 use super::stream::Stream;
-use super::{arrow, dialect, excel, pandas};
+use super::{arrow, excel, pandas};
 use crate::Result;
 use crate::error::refuse;
 use arrow_array::RecordBatch;
@@ -83,9 +84,9 @@ fn guarded<T>(name: &str, read: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 impl Source {
-    pub fn open(input: &Input, options: &ReadOptions, layout: Layout) -> Result<Self> {
+    pub fn open(input: &Input, options: &ReadOptions, kind: HeaderKind) -> Result<Self> {
         match input {
-            Input::Path(path) => Self::from_stream(Stream::open(path)?, options, layout),
+            Input::Path(path) => Self::from_stream(Stream::open(path)?, options, kind),
             Input::Frame { name, schema, batches } => {
                 Ok(Self::typed(name.clone(), 0, schema.clone(), Body::Frame(schema.clone(), batches.clone())))
             }
@@ -103,7 +104,7 @@ impl Source {
         }
     }
 
-    pub fn from_stream(mut stream: Stream, options: &ReadOptions, layout: Layout) -> Result<Self> {
+    pub fn from_stream(mut stream: Stream, options: &ReadOptions, kind: HeaderKind) -> Result<Self> {
         let (name, size) = (stream.name.clone(), stream.size);
         if stream.start().starts_with(b"PAR1\x15")
             || stream.start().starts_with(b"PAR1") && stream.start().contains(&0)
@@ -139,9 +140,9 @@ impl Source {
         }
         let whole = blocks.reader.is_none();
         blocks.separator = if is_workbook { b',' } else { dialect::separator(&blocks.buffer, whole) };
-        let Some(heading) = Heading::find(&dialect::sample(&blocks.buffer, whole, blocks.separator), layout)
+        let Some(heading) = Heading::find(&dialect::sample(&blocks.buffer, whole, blocks.separator), kind)
         else {
-            match super::records::Cursor::new(&blocks.buffer, blocks.separator).record(0) {
+            match super::csv::scanner::Scanner::new(&blocks.buffer, blocks.separator).record(0) {
                 Err(fault) => refuse!("{name}, row 1: {fault}"),
                 Ok(_) => refuse!("{name}: the table is empty; it needs a header and at least one row"),
             }

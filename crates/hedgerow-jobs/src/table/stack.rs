@@ -100,7 +100,7 @@ pub(crate) fn stack(mut tables: Vec<Table>) -> Result<Table> {
                 rows.zip(table.values(index)).for_each(|(row, value)| row[slot] = value);
             }
             let column = std::mem::take(&mut table.columns[index]);
-            whole.columns[place].dirt.append(column.dirt, first_row);
+            whole.columns[place].parse_errors.append(column.parse_errors, first_row);
             column.keys.map_or(Ok(()), |keys| whole.append_keys(place, keys))?;
         }
         for place in 0..whole.columns.len() {

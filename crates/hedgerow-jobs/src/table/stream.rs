@@ -1,6 +1,6 @@
 //! The bytes of a file or of standard input: unpacked and, for text, as UTF-8.
 
-use super::delimited::{BLOCK, Blocks};
+use super::csv::parser::{BLOCK, Blocks};
 use super::limits::{TOO_PACKED, may_unpack};
 use crate::error::{misuse, refuse};
 use crate::text::{inert, quoted};

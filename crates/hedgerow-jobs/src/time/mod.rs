@@ -12,7 +12,7 @@ pub(crate) use times::{MISSING, Times};
 
 use crate::Result;
 use crate::error::refuse;
-use crate::table::{Table, spell_instant};
+use crate::table::{Row, Table, spell_instant};
 use crate::text::quoted;
 use hedgerow::internal::Clock;
 use numeric::plain;
@@ -61,7 +61,7 @@ pub(crate) fn read(table: &Table, columns: &[usize], dates: Dates) -> Result<Vec
         if numeric::end_in_years(times) {
             refuse!(
                 "{}: these look like dates with the year last, which do not sort as numbers; write them as 2024-12-31",
-                table.cell(0, column)
+                table.cell(Row(0), column)
             );
         }
         if !times.conform(clock) {

@@ -4,7 +4,7 @@ use super::stamp::{self, DateOrder, ORDERS, is_date, is_time};
 use super::times::{MISSING, Times, by_row, each};
 use crate::Result;
 use crate::error::refuse;
-use crate::table::{Table, Text, is_missing};
+use crate::table::{Row, Table, Text, is_missing};
 use crate::text::{name_of, quoted};
 use hedgerow::internal::Clock;
 
@@ -57,7 +57,7 @@ impl<'a> Spelled<'a> {
         self.columns.iter().find_map(|(column, text)| {
             let code = text.entries().position(|entry| !is_missing(entry) && test(entry))?;
             let row = text.codes.iter().position(|&used| used as usize == code)?;
-            Some((self.table.cell(row, *column), quoted(text.entry(code))))
+            Some((self.table.cell(Row(row), *column), quoted(text.entry(code))))
         })
     }
 

@@ -1,8 +1,10 @@
 //! EXP3 and EXP4: Hedge on estimated losses, when only the action taken shows its reward
 //! (Auer, Cesa-Bianchi, Freund and Schapire 2002, in the loss form of Bubeck and Cesa-Bianchi 2012).
 
+use super::draw::draw;
+use super::range::check_range;
 use crate::rule::{AnyRule, Hedge, Rate, RuleState, log_experts};
-use crate::store::{self, Kind};
+use crate::store::{self, Kind, v2};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -19,18 +21,6 @@ pub struct Decision {
     pub arm: usize,
     /// The chance that it had.
     pub probability: f64,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Books {
-    arms: Vec<String>,
-    /// For EXP4.
-    experts: Option<usize>,
-    range: (f64, f64),
-    seed: u64,
-    decisions: u64,
-    /// Each with the chance that every expert gave its arm.
-    pending: BTreeMap<u64, (Decision, Vec<f64>)>,
 }
 
 /// Chooses among arms and learns from the rewards of those chosen. It needs no horizon: its rate is
@@ -50,7 +40,14 @@ struct Books {
 /// ```
 #[derive(Clone)]
 pub struct Bandit {
-    books: Books,
+    arms: Vec<String>,
+    /// For EXP4.
+    experts: Option<usize>,
+    range: (f64, f64),
+    seed: u64,
+    decisions: u64,
+    /// Each with the chance that every expert gave its arm.
+    pending: BTreeMap<u64, (Decision, Vec<f64>)>,
     rule: RuleState,
     log_experts: f64,
     regrets: Vec<f64>,
@@ -66,14 +63,7 @@ impl Bandit {
         range: (f64, f64),
         seed: u64,
     ) -> Result<Self> {
-        Self::open(Books {
-            arms: arms.into_iter().map(Into::into).collect(),
-            experts: None,
-            range,
-            seed,
-            decisions: 0,
-            pending: BTreeMap::new(),
-        })
+        Self::open(arms.into_iter().map(Into::into).collect(), None, range, seed)
     }
 
     /// EXP4, which learns which of `experts` advisers to follow.
@@ -86,13 +76,13 @@ impl Bandit {
         range: (f64, f64),
         seed: u64,
     ) -> Result<Self> {
-        Self::open(Books { experts: Some(experts), ..Self::new(arms, range, seed)?.books })
+        Self::open(arms.into_iter().map(Into::into).collect(), Some(experts), range, seed)
     }
 
-    fn open(books: Books) -> Result<Self> {
-        super::check_range(books.range)?;
-        let experts = books.experts.unwrap_or(books.arms.len());
-        if books.arms.is_empty() || !(1..=10_000_000).contains(&experts) {
+    fn open(arms: Vec<String>, advisers: Option<usize>, range: (f64, f64), seed: u64) -> Result<Self> {
+        check_range(range)?;
+        let experts = advisers.unwrap_or(arms.len());
+        if arms.is_empty() || !(1..=10_000_000).contains(&experts) {
             return Err(Error::Setting(
                 "a bandit needs at least one arm, and from 1 to 10 million experts".into(),
             ));
@@ -100,7 +90,12 @@ impl Bandit {
         let log_experts = log_experts(experts);
         let rule = AnyRule::Hedge(Hedge { rate: Rate::Fixed(1.0), log_experts, discount: 1.0 });
         Ok(Self {
-            books,
+            arms,
+            experts: advisers,
+            range,
+            seed,
+            decisions: 0,
+            pending: BTreeMap::new(),
             rule: RuleState::new(rule, &vec![1.0; experts]),
             log_experts,
             regrets: vec![0.0; experts],
@@ -109,24 +104,23 @@ impl Bandit {
 
     /// The arms' names.
     pub fn arms(&self) -> &[String] {
-        &self.books.arms
+        &self.arms
     }
 
     /// Whether this is EXP4.
     pub fn has_experts(&self) -> bool {
-        self.books.experts.is_some()
+        self.experts.is_some()
     }
 
     /// How many decisions were made, and how many of them wait for a reward.
     pub fn counts(&self) -> (u64, usize) {
-        (self.books.decisions, self.books.pending.len())
+        (self.decisions, self.pending.len())
     }
 
     /// The next decision's probability for each arm or, in EXP4, its weight on each expert.
     pub fn weights(&mut self) -> &[f64] {
-        self.rule.set_rate(
-            (self.log_experts / ((self.books.decisions + 1) as f64 * self.books.arms.len() as f64)).sqrt(),
-        );
+        self.rule
+            .set_rate((self.log_experts / ((self.decisions + 1) as f64 * self.arms.len() as f64)).sqrt());
         self.rule.weights()
     }
 
@@ -135,12 +129,12 @@ impl Bandit {
     /// # Errors
     /// If the bandit has experts, and so needs their advice.
     pub fn choose(&mut self) -> Result<Decision> {
-        if self.books.experts.is_some() {
+        if self.experts.is_some() {
             return Err(Error::Input("this bandit has experts, so each decision needs their advice".into()));
         }
-        let (id, seed) = (self.books.decisions, self.books.seed);
+        let (id, seed) = (self.decisions, self.seed);
         let weights = self.weights();
-        let arm = super::draw(weights, seed, id);
+        let arm = draw(weights, seed, id);
         let decision = Decision { id, arm, probability: weights[arm] };
         Ok(self.remember(decision, Vec::new()))
     }
@@ -150,14 +144,13 @@ impl Bandit {
     /// # Errors
     /// If the advice has the wrong size or is not probabilities.
     pub fn choose_with(&mut self, advice: &[f64]) -> Result<Decision> {
-        let (arms, id, seed) = (self.books.arms.len(), self.books.decisions, self.books.seed);
+        let (arms, id, seed) = (self.arms.len(), self.decisions, self.seed);
         let sound = |own: &[f64]| {
             own.iter().all(|&chance| chance >= 0.0) && (own.iter().sum::<f64>() - 1.0).abs() < 1e-6
         };
-        if self.books.experts.map(|experts| experts * arms) != Some(advice.len())
-            || !advice.chunks(arms).all(sound)
+        if self.experts.map(|experts| experts * arms) != Some(advice.len()) || !advice.chunks(arms).all(sound)
         {
-            let experts = self.books.experts.unwrap_or(0);
+            let experts = self.experts.unwrap_or(0);
             return Err(Error::Input(format!(
                 "advice needs, from each of the bandit's {experts} experts, {arms} probabilities that sum to 1"
             )));
@@ -166,7 +159,7 @@ impl Bandit {
         for (own, weight) in advice.chunks(arms).zip(self.weights()) {
             chances.iter_mut().zip(own).for_each(|(chance, own)| *chance += weight * own);
         }
-        let arm = super::draw(&chances, seed, id);
+        let arm = draw(&chances, seed, id);
         Ok(self.remember(
             Decision { id, arm, probability: chances[arm] },
             advice.chunks(arms).map(|own| own[arm]).collect(),
@@ -174,10 +167,10 @@ impl Bandit {
     }
 
     fn remember(&mut self, decision: Decision, advice: Vec<f64>) -> Decision {
-        self.books.decisions += 1;
-        self.books.pending.insert(decision.id, (decision, advice));
-        if self.books.pending.len() > MOST_PENDING {
-            self.books.pending.pop_first();
+        self.decisions += 1;
+        self.pending.insert(decision.id, (decision, advice));
+        if self.pending.len() > MOST_PENDING {
+            self.pending.pop_first();
         }
         decision
     }
@@ -188,13 +181,13 @@ impl Bandit {
     /// # Errors
     /// If the reward is NaN or out of range, or no such decision waits. Nothing has changed then.
     pub fn reward(&mut self, id: u64, reward: f64) -> Result<()> {
-        let (low, high) = self.books.range;
+        let (low, high) = self.range;
         if !(low..=high).contains(&reward) {
             return Err(Error::Input(format!(
                 "the reward {reward:?} is outside the range {low} to {high}; correct it, or make the bandit with a wider range"
             )));
         }
-        let Some((decision, advice)) = self.books.pending.remove(&id) else {
+        let Some((decision, advice)) = self.pending.remove(&id) else {
             return Err(Error::Input(format!(
                 "decision {id} is not waiting for a reward: it has had one, was never made, or is too old"
             )));
@@ -202,7 +195,7 @@ impl Bandit {
         // Dividing by the chance at the time of the draw is what makes the estimate unbiased.
         let estimate = (high - reward) / (high - low) / decision.probability.max(1e-200);
         self.regrets.fill(0.0);
-        match self.books.experts {
+        match self.experts {
             None => self.regrets[decision.arm] = -estimate,
             Some(_) => {
                 self.regrets.iter_mut().zip(advice).for_each(|(regret, chance)| *regret = -estimate * chance)
@@ -214,13 +207,27 @@ impl Bandit {
 
     /// The bound on expected regret after the decisions so far, under the assumptions given for [`Bandit`].
     pub fn regret_bound(&self) -> f64 {
-        2.0 * (self.books.decisions as f64 * self.books.arms.len() as f64 * self.log_experts).sqrt()
-            * (self.books.range.1 - self.books.range.0)
+        2.0 * (self.decisions as f64 * self.arms.len() as f64 * self.log_experts).sqrt()
+            * (self.range.1 - self.range.0)
     }
 
     /// The bandit in the state format.
     pub fn to_bytes(&self) -> Vec<u8> {
-        store::seal(Kind::Bandit, &[&store::encode(&(&self.books, self.rule.snapshot()), Vec::new())])
+        let pending = self.pending.values().map(|&(Decision { id, arm, probability }, ref advice)| {
+            v2::Decision { id, arm: arm as u64, probability, advice: advice.into() }
+        });
+        let Self { range, seed, decisions, .. } = *self;
+        let (arms, experts) = (self.arms().into(), self.experts.map(|experts| experts as u64));
+        let saved = v2::Bandit {
+            arms,
+            experts,
+            range,
+            seed,
+            decisions,
+            pending: pending.collect(),
+            state: self.rule.saved(),
+        };
+        store::seal(Kind::Bandit, &[&store::encode(&saved, Vec::new())])
     }
 
     /// Reads what [`Bandit::to_bytes`] wrote.
@@ -228,16 +235,18 @@ impl Bandit {
     /// # Errors
     /// If the bytes are damaged, foreign or from a newer version.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let [own] = store::unseal(Kind::Bandit, bytes)?;
-        let (books, snapshot): (Books, Vec<f64>) = store::decode(own)?;
-        let mut bandit = Self::open(books).map_err(|_| store::damaged())?;
-        let Books { arms, pending, .. } = &bandit.books;
-        if snapshot.len() != bandit.rule.snapshot().len()
-            || pending.values().any(|(decision, _)| decision.arm >= arms.len())
-        {
+        let saved = store::read_bandit(bytes)?;
+        if saved.pending.iter().any(|decision| decision.arm >= saved.arms.len() as u64) {
             return Err(store::damaged());
         }
-        bandit.rule.restore(&snapshot, bandit.regrets.len());
+        let experts = saved.experts.map(|experts| experts as usize);
+        let mut bandit = Self::open(saved.arms.into_owned(), experts, saved.range, saved.seed)
+            .map_err(|_| store::damaged())?;
+        let pending = saved.pending.into_iter().map(|v2::Decision { id, arm, probability, advice }| {
+            (id, (Decision { id, arm: arm as usize, probability }, advice.into_owned()))
+        });
+        (bandit.decisions, bandit.pending) = (saved.decisions, pending.collect());
+        bandit.rule.continue_from(saved.state)?;
         Ok(bandit)
     }
 

@@ -1,9 +1,12 @@
 //! Hedge over actions whose losses are all seen.
 
+use super::range::check_range;
 use super::tuning::Tuning;
+use crate::clock::Clock;
 use crate::rule::{Played, RuleState, log_experts};
+use crate::settings::Family;
 use crate::simd::{Buffer, LANES, extremes};
-use crate::store::{self, Kind};
+use crate::store::{self, Kind, v2};
 use crate::{Error, Monitor, Result, Rule, Settings};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -71,6 +74,16 @@ pub struct Record {
     pub bound: Option<f64>,
 }
 
+/// What `hedgerow hedge --state` keeps beside the hedge.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    pub latest: Option<(i64, Clock)>,
+    pub sampled_loss: f64,
+    /// The latest run's fingerprint, and the state before it.
+    pub rewind: Option<(u64, Vec<u8>)>,
+}
+
 /// Splits a stake among actions, round after round.
 ///
 /// ```
@@ -83,16 +96,11 @@ pub struct Record {
 /// ```
 #[derive(Clone)]
 pub struct Hedge {
-    books: Books,
+    settings: HedgeSettings,
+    actions: Vec<String>,
     rule: RuleState,
     totals: Buffer,
     log_actions: f64,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Books {
-    settings: HedgeSettings,
-    actions: Vec<String>,
     rounds: u64,
     loss: f64,
     /// The least and greatest value so far.
@@ -111,7 +119,7 @@ impl Hedge {
         let (settings, actions): (HedgeSettings, Vec<_>) =
             (settings.into(), actions.into_iter().map(Into::into).collect());
         settings.tuning.validate()?;
-        settings.range.map_or(Ok(()), super::check_range)?;
+        settings.range.map_or(Ok(()), check_range)?;
         let learning_rate = match settings.tuning {
             Tuning::Adaptive => None,
             Tuning::Fixed(rate) => Some(rate),
@@ -125,7 +133,7 @@ impl Hedge {
         };
         let rule_settings = Settings { learning_rate, ..settings.rule.into() };
         rule_settings.validate()?;
-        let Some(rule) = rule_settings.regret_rule(actions.len()) else {
+        let Family::Regret(rule) = rule_settings.family(actions.len()) else {
             let usable = "hedge, fixed-share, mlpol, mlprod, mlewa, boa, leader or mean";
             return Err(Error::Setting(format!(
                 "the rule {} needs forecasts; for losses, use {usable}",
@@ -139,7 +147,11 @@ impl Hedge {
             rule: RuleState::new(rule, &vec![1.0; actions.len()]),
             totals: Buffer::new(actions.len().div_ceil(LANES)),
             log_actions: log_experts(actions.len()),
-            books: Books { settings, actions, rounds: 0, loss: 0.0, seen: (f64::MAX, f64::MIN) },
+            settings,
+            actions,
+            rounds: 0,
+            loss: 0.0,
+            seen: (f64::MAX, f64::MIN),
         };
         hedge.retune();
         Ok(hedge)
@@ -147,12 +159,12 @@ impl Hedge {
 
     /// The settings, which never change.
     pub fn settings(&self) -> HedgeSettings {
-        self.books.settings
+        self.settings
     }
 
     /// The actions' names.
     pub fn actions(&self) -> &[String] {
-        &self.books.actions
+        &self.actions
     }
 
     /// The allocation for the next round. It sums to one.
@@ -162,11 +174,11 @@ impl Hedge {
 
     /// Each action's total loss.
     pub fn totals(&self) -> &[f64] {
-        &self.totals.as_flattened()[..self.books.actions.len()]
+        &self.totals.as_flattened()[..self.actions.len()]
     }
 
     fn retune(&mut self) {
-        let (settings, round) = (self.books.settings, self.books.rounds + 1);
+        let (settings, round) = (self.settings, self.rounds + 1);
         let width = settings.limits().map_or(1.0, |(low, high)| high - low);
         if let Some(rate) = settings.tuning.rescaled(width).rate(self.log_actions, round) {
             self.rule.set_rate(rate / width);
@@ -181,19 +193,19 @@ impl Hedge {
     /// # Errors
     /// If a value is missing or out of range. Nothing has changed then.
     pub fn update(&mut self, values: &[f64]) -> Result<f64> {
-        if values.len() != self.books.actions.len() {
+        if values.len() != self.actions.len() {
             return Err(Error::Input(format!(
                 "a round needs {} values, one for each action, not {}",
-                self.books.actions.len(),
+                self.actions.len(),
                 values.len()
             )));
         }
         // The round's own loss is summed apart, so that a large total does not round it.
-        let before = std::mem::take(&mut self.books.loss);
+        let before = std::mem::take(&mut self.loss);
         let played = self.play_from(0, values, None);
-        let loss = self.books.loss;
-        self.books.loss += before;
-        played.map(|()| if self.books.settings.gains { -loss } else { loss })
+        let loss = self.loss;
+        self.loss += before;
+        played.map(|()| if self.settings.gains { -loss } else { loss })
     }
 
     /// Plays many rounds, given row by row. Each round's allocation is added to `weights`, if that is given.
@@ -207,8 +219,8 @@ impl Hedge {
         monitor: &Monitor,
     ) -> Result<()> {
         // A stretch is checked and then played, so it should stay in cache.
-        let rounds = 8192usize.div_ceil(self.books.actions.len());
-        let mut stretches = values.chunks(rounds * self.books.actions.len()).enumerate();
+        let rounds = 8192usize.div_ceil(self.actions.len());
+        let mut stretches = values.chunks(rounds * self.actions.len()).enumerate();
         stretches.try_for_each(|(index, values)| {
             self.play_from(index * rounds, values, weights.as_deref_mut()).and_then(|()| monitor.check())
         })
@@ -216,7 +228,7 @@ impl Hedge {
 
     /// `first` is the number that an error gives the first round.
     fn play_from(&mut self, first: usize, values: &[f64], mut weights: Option<&mut Vec<f64>>) -> Result<()> {
-        let (settings, width) = (self.books.settings, self.books.actions.len());
+        let (settings, width) = (self.settings, self.actions.len());
         if !values.len().is_multiple_of(width) {
             return Err(Error::Input(format!("each round needs {width} values, one for each action")));
         }
@@ -229,18 +241,18 @@ impl Hedge {
             return faults.into_iter().next().map_or(Ok(()), |(at, value, fault)| {
                 Err(Error::Input(format!(
                     "the value {value:?} of {:?} (round {}, counted from 0) {fault}",
-                    self.books.actions[at % width],
+                    self.actions[at % width],
                     first + at / width
                 )))
             });
         };
-        self.books.seen = (self.books.seen.0.min(low), self.books.seen.1.max(high));
+        self.seen = (self.seen.0.min(low), self.seen.1.max(high));
         let sign = if settings.gains { -1.0 } else { 1.0 };
         let varies = matches!(settings.tuning, Tuning::Anytime | Tuning::Doubling);
         for rows in values.chunks(if varies { width } else { values.len() }) {
-            let (loss, totals, weights) = (&mut self.books.loss, &mut *self.totals, weights.as_deref_mut());
+            let (loss, totals, weights) = (&mut self.loss, &mut *self.totals, weights.as_deref_mut());
             self.rule.play(rows, &mut Played { sign, loss, totals, weights });
-            self.books.rounds += (rows.len() / width) as u64;
+            self.rounds += (rows.len() / width) as u64;
             if varies {
                 self.retune();
             }
@@ -250,12 +262,12 @@ impl Hedge {
 
     /// Its regret so far, beside the bound that applies.
     pub fn record(&self) -> Record {
-        let Books { settings, rounds, loss, seen, .. } = self.books;
+        let Self { settings, rounds, loss, seen, .. } = *self;
         let best_loss = self.totals().iter().copied().fold(f64::MAX, f64::min);
         let (low, high) = settings.limits().unwrap_or(seen);
         let (least, width) = (if settings.gains { -high } else { low }, high - low);
         let bound = match settings.rule {
-            _ if self.books.actions.len() == 1 => Some(0.0),
+            _ if self.actions.len() == 1 => Some(0.0),
             Rule::Hedge if rounds == 0 || width == 0.0 => Some(0.0),
             Rule::Hedge => {
                 let best = ((best_loss - least * rounds as f64) / width).max(0.0);
@@ -272,16 +284,22 @@ impl Hedge {
 
     /// The hedge in the state format.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.to_bytes_with(&[])
+        self.to_bytes_with(&Progress::default())
     }
 
-    /// The same, with some bytes of the caller's own.
+    /// The same, with the command's progress.
     #[doc(hidden)]
-    pub fn to_bytes_with(&self, attachment: &[u8]) -> Vec<u8> {
-        store::seal(
-            Kind::Hedge,
-            &[&store::encode(&(&self.books, self.rule.snapshot(), self.totals()), Vec::new()), attachment],
-        )
+    pub fn to_bytes_with(&self, progress: &Progress) -> Vec<u8> {
+        let Self { settings: HedgeSettings { rule, tuning, range, gains }, rounds, loss, seen, .. } = *self;
+        let (rule, tuning, state) = (rule.to_string(), tuning.to_string(), self.rule.saved());
+        let (actions, totals) = (self.actions().into(), self.totals().into());
+        let hedge = v2::Hedge { rule, tuning, range, gains, actions, rounds, loss, seen, state, totals };
+        let progress = v2::Progress {
+            latest: progress.latest.map(|(time, clock)| (time, clock.into())),
+            sampled_loss: progress.sampled_loss,
+            rewind: progress.rewind.as_ref().map(|(fingerprint, before)| (*fingerprint, before.into())),
+        };
+        store::seal(Kind::Hedge, &[&store::encode(&hedge, Vec::new()), &store::encode(&progress, Vec::new())])
     }
 
     /// Reads what [`Hedge::to_bytes`] wrote.
@@ -292,20 +310,26 @@ impl Hedge {
         Ok(Self::from_bytes_with(bytes)?.0)
     }
 
-    /// The same, with the caller's own bytes.
+    /// The same, with the command's progress.
     #[doc(hidden)]
-    pub fn from_bytes_with(bytes: &[u8]) -> Result<(Self, Vec<u8>)> {
-        let [own, attachment] = store::unseal(Kind::Hedge, bytes)?;
-        let (books, snapshot, totals): (Books, Vec<f64>, Vec<f64>) = store::decode(own)?;
-        let mut hedge = Self::new(&books.actions, books.settings).map_err(|_| store::damaged())?;
-        if snapshot.len() != hedge.rule.snapshot().len() || totals.len() != books.actions.len() {
+    pub fn from_bytes_with(bytes: &[u8]) -> Result<(Self, Progress)> {
+        let (saved, progress) = store::read_hedge(bytes)?;
+        let (rule, tuning) = (store::named(&saved.rule)?, store::named(&saved.tuning)?);
+        let settings = HedgeSettings { rule, tuning, range: saved.range, gains: saved.gains };
+        let mut hedge = Self::new(&*saved.actions, settings).map_err(|_| store::damaged())?;
+        if saved.totals.len() != saved.actions.len() {
             return Err(store::damaged());
         }
-        hedge.rule.restore(&snapshot, totals.len());
-        hedge.totals.as_flattened_mut()[..totals.len()].copy_from_slice(&totals);
-        hedge.books = books;
+        hedge.rule.continue_from(saved.state)?;
+        hedge.totals.as_flattened_mut()[..saved.totals.len()].copy_from_slice(&saved.totals);
+        (hedge.rounds, hedge.loss, hedge.seen) = (saved.rounds, saved.loss, saved.seen);
         hedge.retune();
-        Ok((hedge, attachment.into()))
+        let progress = Progress {
+            latest: progress.latest.map(|(time, clock)| (time, clock.into())),
+            sampled_loss: progress.sampled_loss,
+            rewind: progress.rewind.map(|(fingerprint, before)| (fingerprint, before.into_owned())),
+        };
+        Ok((hedge, progress))
     }
 
     /// Writes a state file, atomically and durably. `hedgerow hedge --state` can continue it.

@@ -1,31 +1,12 @@
 //! Splitting a stake among actions: with all their losses seen, or only that of the action taken.
 
 mod bandit;
+mod draw;
 mod hedge;
+mod range;
 mod tuning;
 
 pub use bandit::{Bandit, Decision};
-pub use hedge::{Hedge, HedgeSettings, Record};
+pub use draw::draw;
+pub use hedge::{Hedge, HedgeSettings, Progress, Record};
 pub use tuning::Tuning;
-
-use rand::prelude::*;
-
-/// Draws from `weights`. The draw depends only on the seed and its number, so a saved state needs no generator.
-pub fn draw(weights: &[f64], seed: u64, number: u64) -> usize {
-    let mixed = twox_hash::XxHash3_64::oneshot_with_seed(seed, &number.to_le_bytes());
-    let mut left: f64 = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(mixed).random();
-    let drawn = weights.iter().position(|weight| {
-        left -= weight;
-        left < 0.0
-    });
-    drawn.or_else(|| weights.iter().rposition(|&weight| weight > 0.0)).unwrap_or(0)
-}
-
-fn check_range((low, high): (f64, f64)) -> crate::Result<()> {
-    if low < high && high.max(-low) <= crate::LARGEST_VALUE {
-        return Ok(());
-    }
-    Err(crate::Error::Setting(format!(
-        "--range needs a finite LOW,HIGH with LOW below HIGH, not {low},{high}"
-    )))
-}

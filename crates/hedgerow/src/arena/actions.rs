@@ -1,6 +1,6 @@
 //! Matches over actions, with losses from 0 to 1.
 
-use super::Match;
+use super::result::Match;
 use crate::allocate::{Bandit, Hedge, Record};
 use crate::simd::dot;
 use crate::{Error, Loss, Monitor, Result};

@@ -1,6 +1,6 @@
 //! Matches over labels.
 
-use super::Match;
+use super::result::Match;
 use crate::allocate::Record;
 use crate::concept::{Class, Learner, ShatteredTree, best_mistakes};
 use crate::{Monitor, Result};

@@ -3,25 +3,18 @@
 //! [`Combiner`] works one round at a time, and [`replay()`] works through a whole [`Panel`] at once.
 //! Both go through one driver, so they give the same forecasts, bit for bit.
 
-mod account;
-mod bundle;
-mod clerk;
-mod engine;
-mod feed;
-mod lane;
-mod learner;
-pub(crate) mod ledger;
-mod live;
+mod combiner;
+mod driver;
+mod kernel;
 mod method;
-mod panel;
-mod pool;
-mod quantile;
-pub(crate) mod replay;
-mod schedule;
-pub(crate) mod standing;
-mod time_loop;
+mod replay;
+mod shared;
+mod slots;
+mod stage;
+pub(crate) mod state;
+mod timing;
 
-pub use live::{Combiner, Receipt};
-pub(crate) use method::losses;
-pub use panel::{ABSENT, Note, Panel, Replay, Request, Screened, Track};
-pub use replay::replay;
+pub use crate::panel::{ABSENT, Panel, Track};
+pub use combiner::{Combiner, Receipt};
+pub use driver::replay;
+pub use replay::{Note, Replay, Request, Screened};

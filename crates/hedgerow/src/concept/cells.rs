@@ -1,8 +1,8 @@
 //! Learners for any labels. They weigh *cells*: the sets of hypotheses that agree on every point seen so far.
 
 use super::class::Class;
-use super::dimension::Limit;
 use super::learners::Learner;
+use super::limit::Limit;
 use super::space::{Oracle, Space};
 use crate::rule::exponential_weights;
 use crate::{Error, Result};

@@ -1,7 +1,8 @@
 //! Proofs of the bounds, and how they are drawn from a finished search.
 
 use super::class::Listing;
-use super::dimension::{Dimensions, Limit, Stopped};
+use super::dimension::Dimensions;
+use super::limit::{Limit, Stopped};
 use super::littlestone::Search;
 use super::matrix::ones_in;
 use super::vc;

@@ -1,7 +1,7 @@
 //! A finite class of hypotheses, each of which labels every point 0 or 1.
 
+use super::family::Family;
 use super::matrix::Matrix;
-use super::named::Family;
 use crate::{Error, Result};
 use std::sync::{Arc, OnceLock};
 

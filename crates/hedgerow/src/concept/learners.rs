@@ -1,7 +1,7 @@
 //! Learners for labels that some hypothesis fits.
 
 use super::class::Class;
-use super::dimension::Limit;
+use super::limit::Limit;
 use super::space::{Oracle, Space};
 use crate::{Error, Monitor, Result};
 

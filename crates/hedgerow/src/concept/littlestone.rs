@@ -3,7 +3,7 @@
 //! It has if some point splits it into two sides that each have at least `d − 1`, and so at least `2^(d−1)` members.
 //! The smaller side is tried first, since it is the likelier to fail.
 
-use super::dimension::{Limit, Stopped};
+use super::limit::{Limit, Stopped};
 use super::matrix::{Matrix, ones_in};
 use super::pack::{Pack, Part, Words, balanced, places};
 use crate::monitor::lock;

@@ -1,9 +1,9 @@
 //! Version spaces, as learners hold them. Thresholds are never listed: theirs are ranges.
 
 use super::class::Class;
-use super::dimension::{Limit, Stopped};
+use super::family::Family;
+use super::limit::{Limit, Stopped};
 use super::littlestone::{Memory, Search};
-use super::named::Family;
 use crate::{Error, Result};
 use std::ops::Range;
 

@@ -3,7 +3,7 @@
 //! The points chosen so far cut the hypotheses into cells. With `r` points still to choose, a candidate must leave
 //! `2^(r−1)` hypotheses on each side of every cell. Small cells are the strictest, so they are tested first.
 
-use super::dimension::{Limit, Stopped};
+use super::limit::{Limit, Stopped};
 use super::matrix::Matrix;
 use super::pack::{Pack, Part, balanced, count_ones, places};
 use crate::simd::*;

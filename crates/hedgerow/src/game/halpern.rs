@@ -30,7 +30,7 @@ macro_rules! total {
     ([$($name:ident in $slice:expr),+] => [$($term:expr),+]) => {{
         let length = [$($slice.len()),+][0];
         vectorised!(simd => {
-            let lanes = Lanes::new(simd, Layout::Experts, length);
+            let lanes = Lanes::new(simd, Packing::Experts, length);
             $(let $name = lanes.row(&$slice, 0.0);)+
             let totals = lanes.sums(#[inline(always)] |k| {
                 $(let $name = $name(k);)+

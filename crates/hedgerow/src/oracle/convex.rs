@@ -1,7 +1,7 @@
 //! The best convex mix in hindsight.
 
-use super::Scored;
 use super::quadratic::Quadratic;
+use super::scored::Scored;
 use crate::simd::{dot, vectorised};
 use crate::{Loss, Monitor, Result};
 

@@ -6,13 +6,19 @@
 mod convex;
 mod linear;
 mod quadratic;
+mod scored;
 mod switching;
 mod tally;
+mod totals;
 
-use crate::combine::{Panel, Track};
+pub use totals::Totals;
+
+use crate::panel::{Panel, Track};
 use crate::{Loss, Monitor, Result};
 use rayon::prelude::*;
+use scored::Scored;
 use tally::Tally;
+use totals::add;
 
 /// Rounds that one thread tallies at a time. Fixed, so that sums do not depend on the number of threads.
 const ROUNDS_IN_A_PIECE: usize = 16_384;
@@ -26,40 +32,6 @@ pub struct Wanted {
     pub linear: bool,
     /// The best sequence of experts with at most this many switches.
     pub switches: Option<usize>,
-}
-
-/// Summed losses. An oracle that was not wanted has 0.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Totals {
-    /// How many rounds were scored.
-    pub rounds: usize,
-    /// Of the combined forecast.
-    pub combined: f64,
-    /// Of the mean of the awake experts.
-    pub mean: f64,
-    /// Of their median.
-    pub median: f64,
-    /// Of the best expert.
-    pub best_expert: f64,
-    /// Of the best convex mix.
-    pub best_convex: f64,
-    /// Of the best linear mix.
-    pub best_linear: f64,
-    /// Of the best sequence of experts.
-    pub best_switching: f64,
-}
-
-impl std::ops::AddAssign for Totals {
-    fn add_assign(&mut self, other: Self) {
-        self.rounds += other.rounds;
-        self.combined += other.combined;
-        self.mean += other.mean;
-        self.median += other.median;
-        self.best_expert += other.best_expert;
-        self.best_convex += other.best_convex;
-        self.best_linear += other.best_linear;
-        self.best_switching += other.best_switching;
-    }
 }
 
 /// How a replay compares.
@@ -79,29 +51,6 @@ pub fn convex_cost(loss: Loss, panel: &Panel) -> f64 {
     let (experts, rounds) = (panel.experts.len() as f64, panel.outcomes.len().max(1) as f64);
     let passes = if loss == Loss::Square { 1.0 } else { convex::TYPICAL_PASSES };
     passes * experts * (1.0 + experts * panel.tracks.len() as f64 / rounds)
-}
-
-/// The scored rounds of one track.
-#[derive(Clone, Copy)]
-struct Scored<'a> {
-    panel: &'a Panel<'a>,
-    combined: &'a [f64],
-    track: &'a Track,
-    loss: Loss,
-}
-
-impl Scored<'_> {
-    fn is_scored(&self, round: usize) -> bool {
-        !(self.combined[round] + self.panel.outcomes[round]).is_nan()
-    }
-
-    /// Each round's outcome and forecasts, with the sleepers filled in.
-    fn rounds(&self) -> impl Iterator<Item = (f64, impl Iterator<Item = f64>)> {
-        self.track.rounds.clone().filter(move |&round| self.is_scored(round)).map(move |round| {
-            let filled = move |forecast: f64| if forecast.is_nan() { self.combined[round] } else { forecast };
-            (self.panel.outcomes[round], self.panel.forecasts(round).map(filled))
-        })
-    }
 }
 
 /// Scores `combined`, a replay of `panel`, and what it is compared with. A track with a level has pinball loss.
@@ -151,10 +100,6 @@ pub fn compare(
         comparison.experts.iter_mut().zip(expert_losses).for_each(|(totals, losses)| add(totals, &losses));
     }
     Ok(Comparison { means, ..comparison })
-}
-
-fn add(totals: &mut [f64], amounts: &[f64]) {
-    totals.iter_mut().zip(amounts).for_each(|(total, amount)| *total += amount);
 }
 
 fn tally_track(scored: Scored, wanted: Wanted, means: &mut [f64], monitor: &Monitor) -> Result<Tally> {

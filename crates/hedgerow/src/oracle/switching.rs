@@ -1,6 +1,6 @@
 //! The best sequence of experts with a limited number of switches.
 
-use super::Scored;
+use super::scored::Scored;
 use crate::{Monitor, Result};
 
 /// The least summed loss, by dynamic programming over switches used and current expert.

@@ -1,7 +1,8 @@
 //! One pass over a track, eight rounds at a time, for everything that is a plain sum.
 
-use super::{Scored, Totals};
-use crate::combine::losses;
+use super::scored::Scored;
+use super::totals::{Totals, add};
+use crate::loss::losses;
 use crate::simd::*;
 
 /// Vectors of rounds that are gathered before their products are summed.
@@ -23,7 +24,7 @@ impl Tally {
         let size = if with_gram { experts + 1 } else { 0 };
         let mut tally =
             Self { totals: Totals::default(), experts: vec![0.0; experts], gram: vec![0.0; size * size] };
-        with_lanes!(InstructionSet::default(), Layout::Series, experts, lanes => tally.add(lanes, scored, first, means));
+        with_lanes!(InstructionSet::default(), Packing::Series, experts, lanes => tally.add(lanes, scored, first, means));
         for row in 0..size {
             for column in 0..row {
                 tally.gram[column * size + row] = tally.gram[row * size + column];
@@ -34,8 +35,8 @@ impl Tally {
 
     pub fn merge(mut self, other: Self) -> Self {
         self.totals += other.totals;
-        super::add(&mut self.experts, &other.experts);
-        super::add(&mut self.gram, &other.gram);
+        add(&mut self.experts, &other.experts);
+        add(&mut self.gram, &other.gram);
         self
     }
 

@@ -9,9 +9,21 @@ pub(crate) struct Boa {
     pub discount: f64,
 }
 
-impl Rule for Boa {
-    const FIELDS: usize = 3;
-    const SCALARS: usize = 0;
+parts! {
+    struct State {
+        totals: Width::Experts,
+        rates: Width::Experts,
+        variances: Width::Experts,
+    }
+}
+
+impl RegretRule for Boa {
+    const VERSION: u32 = 1;
+
+    #[inline(always)]
+    fn extent() -> impl Extent {
+        State::extent()
+    }
 
     #[inline(always)]
     fn scores<S: Simd>(
@@ -21,14 +33,14 @@ impl Rule for Boa {
         awake: impl Field<S>,
         scratch: &mut [Block],
     ) -> impl Field<S> {
-        let ([totals, rates], _) = fields(state, lanes.blocks);
+        let State { totals, rates, .. } = State::of(lanes, state);
         let (totals, rates) = (lanes.field(totals), lanes.field(rates));
         rated_softmax(lanes, field!(|k| totals(k) * rates(k)), rates, awake, scratch)
     }
 
     #[inline(always)]
     fn update<S: Simd>(&self, lanes: Lanes<S>, state: &mut [Block], _: Context, regrets: impl Field<S>) {
-        let ([totals, rates, variances], _) = fields_mut(state, lanes.blocks);
+        let State { totals, rates, variances } = State::of(lanes, state);
         for k in 0..lanes.blocks {
             let regret = regrets(k);
             // A sleeper's variance must not fade, or its rate, and so its weight, would grow while it is away.

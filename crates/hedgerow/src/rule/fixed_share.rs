@@ -18,19 +18,31 @@ pub(crate) struct FixedShare {
 
 impl FixedShare {
     #[inline(always)]
-    fn rate<S: Simd>(&self, lanes: Lanes<S>, scalars: &[Block]) -> Vector<S> {
+    fn rate<S: Simd>(&self, lanes: Lanes<S>, gap: &[Block], rounds: &[Block]) -> Vector<S> {
         match self.rate {
             Rate::Fixed(rate) => lanes.splat(rate),
-            _ => adaptive_rate(ln(lanes.load(&scalars[1]) + 1.0) + self.log_experts, lanes.load(&scalars[0])),
+            _ => adaptive_rate(ln(lanes.load(&rounds[0]) + 1.0) + self.log_experts, lanes.load(&gap[0])),
         }
     }
 }
 
-/// The field is `ln(weight / prior) / rate`, so a falling rate flattens the weights as it does for Hedge.
-/// The scalars are the summed gap and the number of rounds.
-impl Rule for FixedShare {
-    const FIELDS: usize = 1;
-    const SCALARS: usize = 2;
+parts! {
+    struct State {
+        /// `ln(weight / prior) / rate`, so a falling rate flattens the weights as it does for Hedge.
+        leads: Width::Experts,
+        /// The summed mixability gap.
+        gap: Width::One,
+        rounds: Width::One,
+    }
+}
+
+impl RegretRule for FixedShare {
+    const VERSION: u32 = 1;
+
+    #[inline(always)]
+    fn extent() -> impl Extent {
+        State::extent()
+    }
 
     #[inline(always)]
     fn scores<S: Simd>(
@@ -40,8 +52,8 @@ impl Rule for FixedShare {
         awake: impl Field<S>,
         _scratch: &mut [Block],
     ) -> impl Field<S> {
-        let ([leads], scalars) = fields(state, lanes.blocks);
-        softmax(lanes, lanes.field(leads), self.rate(lanes, scalars), awake)
+        let State { leads, gap, rounds } = State::of(lanes, state);
+        softmax(lanes, lanes.field(leads), self.rate(lanes, gap, rounds), awake)
     }
 
     #[inline(always)]
@@ -52,25 +64,24 @@ impl Rule for FixedShare {
         context: Context,
         regrets: impl Field<S>,
     ) {
-        let ([leads], scalars) = fields_mut(state, lanes.blocks);
+        let State { leads, gap, rounds } = State::of(lanes, state);
         let prior = lanes.field(context.prior);
         if let Rate::Adaptive = self.rate {
-            let gap = mixability_gap(
+            let more = mixability_gap(
                 lanes,
                 lanes.field(leads),
-                self.rate(lanes, scalars),
+                self.rate(lanes, gap, rounds),
                 prior,
                 regrets,
                 context.scores,
             );
-            scalars[0] = (lanes.load(&scalars[0]) + gap).to_array();
+            gap[0] = (lanes.load(&gap[0]) + more).to_array();
         }
-        let rounds = lanes.load(&scalars[1]) + 1.0;
-        scalars[1] = rounds.to_array();
-        let rate = self.rate(lanes, scalars);
+        rounds[0] = (lanes.load(&rounds[0]) + 1.0).to_array();
+        let rate = self.rate(lanes, gap, rounds);
         let share = match self.share {
             Some(share) => lanes.splat(share),
-            None => 1.0 / (rounds + 1.0),
+            None => 1.0 / (lanes.load(&rounds[0]) + 1.0),
         };
 
         accumulate(lanes, leads, 1.0, regrets);

@@ -31,10 +31,22 @@ impl Hedge {
     }
 }
 
-impl Rule for Hedge {
-    const FIELDS: usize = 1;
-    const SCALARS: usize = 1;
+parts! {
+    struct State {
+        totals: Width::Experts,
+        /// The summed mixability gap.
+        gap: Width::One,
+    }
+}
+
+impl RegretRule for Hedge {
+    const VERSION: u32 = 1;
     const SHIFT_BLIND: bool = true;
+
+    #[inline(always)]
+    fn extent() -> impl Extent {
+        State::extent()
+    }
 
     #[inline(always)]
     fn scores<S: Simd>(
@@ -44,7 +56,7 @@ impl Rule for Hedge {
         awake: impl Field<S>,
         _scratch: &mut [Block],
     ) -> impl Field<S> {
-        let ([totals], gap) = fields(state, lanes.blocks);
+        let State { totals, gap } = State::of(lanes, state);
         softmax(lanes, lanes.field(totals), self.rate(lanes, &gap[0]), awake)
     }
 
@@ -56,7 +68,7 @@ impl Rule for Hedge {
         context: Context,
         regrets: impl Field<S>,
     ) {
-        let ([totals], gap) = fields_mut(state, lanes.blocks);
+        let State { totals, gap } = State::of(lanes, state);
         if let Rate::Adaptive = self.rate {
             let more = mixability_gap(
                 lanes,

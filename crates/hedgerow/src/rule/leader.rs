@@ -9,10 +9,20 @@ pub(crate) struct Leader {
     pub discount: f64,
 }
 
-impl Rule for Leader {
-    const FIELDS: usize = 1;
-    const SCALARS: usize = 0;
+parts! {
+    struct State {
+        totals: Width::Experts,
+    }
+}
+
+impl RegretRule for Leader {
+    const VERSION: u32 = 1;
     const SHIFT_BLIND: bool = true;
+
+    #[inline(always)]
+    fn extent() -> impl Extent {
+        State::extent()
+    }
 
     #[inline(always)]
     fn scores<S: Simd>(
@@ -22,7 +32,7 @@ impl Rule for Leader {
         awake: impl Field<S>,
         _scratch: &mut [Block],
     ) -> impl Field<S> {
-        let totals = lanes.field(state);
+        let totals = lanes.field(State::of(lanes, state).totals);
         let peak = peak(lanes, totals, awake);
         let mut first = lanes.splat(f64::MAX);
         for k in 0..lanes.blocks {
@@ -35,6 +45,6 @@ impl Rule for Leader {
 
     #[inline(always)]
     fn update<S: Simd>(&self, lanes: Lanes<S>, state: &mut [Block], _: Context, regrets: impl Field<S>) {
-        accumulate(lanes, state, self.discount, regrets);
+        accumulate(lanes, State::of(lanes, state).totals, self.discount, regrets);
     }
 }

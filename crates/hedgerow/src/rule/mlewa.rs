@@ -10,9 +10,20 @@ pub(crate) struct MlEwa {
     pub discount: f64,
 }
 
-impl Rule for MlEwa {
-    const FIELDS: usize = 2;
-    const SCALARS: usize = 0;
+parts! {
+    struct State {
+        totals: Width::Experts,
+        squares: Width::Experts,
+    }
+}
+
+impl RegretRule for MlEwa {
+    const VERSION: u32 = 1;
+
+    #[inline(always)]
+    fn extent() -> impl Extent {
+        State::extent()
+    }
 
     #[inline(always)]
     fn scores<S: Simd>(
@@ -22,7 +33,7 @@ impl Rule for MlEwa {
         awake: impl Field<S>,
         scratch: &mut [Block],
     ) -> impl Field<S> {
-        let ([totals, squares], _) = fields(state, lanes.blocks);
+        let State { totals, squares } = State::of(lanes, state);
         let (totals, squares) = (lanes.field(totals), lanes.field(squares));
         lanes.store(field!(|k| lanes.keep(squares(k).simd_gt(0.0), totals(k) / squares(k).sqrt())), scratch);
         softmax(lanes, lanes.field(scratch), lanes.splat(self.log_experts.sqrt()), awake)
@@ -30,7 +41,7 @@ impl Rule for MlEwa {
 
     #[inline(always)]
     fn update<S: Simd>(&self, lanes: Lanes<S>, state: &mut [Block], _: Context, regrets: impl Field<S>) {
-        let ([totals, squares], _) = fields_mut(state, lanes.blocks);
+        let State { totals, squares } = State::of(lanes, state);
         for k in 0..lanes.blocks {
             let regret = regrets(k);
             totals[k] = (lanes.load(&totals[k]) * self.discount + regret).to_array();

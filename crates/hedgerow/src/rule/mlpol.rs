@@ -10,9 +10,21 @@ pub(crate) struct MlPol {
     pub discount: f64,
 }
 
-impl Rule for MlPol {
-    const FIELDS: usize = 2;
-    const SCALARS: usize = 1;
+parts! {
+    struct State {
+        totals: Width::Experts,
+        squares: Width::Experts,
+        largest: Width::One,
+    }
+}
+
+impl RegretRule for MlPol {
+    const VERSION: u32 = 1;
+
+    #[inline(always)]
+    fn extent() -> impl Extent {
+        State::extent()
+    }
 
     #[inline(always)]
     fn scores<S: Simd>(
@@ -22,7 +34,7 @@ impl Rule for MlPol {
         awake: impl Field<S>,
         _scratch: &mut [Block],
     ) -> impl Field<S> {
-        let ([totals, squares], largest) = fields(state, lanes.blocks);
+        let State { totals, squares, largest } = State::of(lanes, state);
         let (totals, squares) = (lanes.field(totals), lanes.field(squares));
         let largest = lanes.load(&largest[0]) + f64::MIN_POSITIVE;
         field!(|k| totals(k).max(0.0) * awake(k) / (largest + squares(k)))
@@ -30,7 +42,7 @@ impl Rule for MlPol {
 
     #[inline(always)]
     fn update<S: Simd>(&self, lanes: Lanes<S>, state: &mut [Block], _: Context, regrets: impl Field<S>) {
-        let ([totals, squares], largest) = fields_mut(state, lanes.blocks);
+        let State { totals, squares, largest } = State::of(lanes, state);
         let faded = lanes.load(&largest[0]) * self.discount;
         let mut peak = faded;
         for k in 0..lanes.blocks {

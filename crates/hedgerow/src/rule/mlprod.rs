@@ -13,9 +13,22 @@ pub(crate) struct MlProd {
     pub discount: f64,
 }
 
-impl Rule for MlProd {
-    const FIELDS: usize = 4;
-    const SCALARS: usize = 0;
+parts! {
+    struct State {
+        gains: Width::Experts,
+        rates: Width::Experts,
+        squares: Width::Experts,
+        extremes: Width::Experts,
+    }
+}
+
+impl RegretRule for MlProd {
+    const VERSION: u32 = 1;
+
+    #[inline(always)]
+    fn extent() -> impl Extent {
+        State::extent()
+    }
 
     #[inline(always)]
     fn scores<S: Simd>(
@@ -25,13 +38,13 @@ impl Rule for MlProd {
         awake: impl Field<S>,
         scratch: &mut [Block],
     ) -> impl Field<S> {
-        let ([gains, rates], _) = fields(state, lanes.blocks);
+        let State { gains, rates, .. } = State::of(lanes, state);
         rated_softmax(lanes, lanes.field(gains), lanes.field(rates), awake, scratch)
     }
 
     #[inline(always)]
     fn update<S: Simd>(&self, lanes: Lanes<S>, state: &mut [Block], _: Context, regrets: impl Field<S>) {
-        let ([gains, rates, squares, extremes], _) = fields_mut(state, lanes.blocks);
+        let State { gains, rates, squares, extremes } = State::of(lanes, state);
         for k in 0..lanes.blocks {
             let regret = regrets(k);
             // A sleeper's scale must not fade, or its rate, and so its weight, would grow while it is away.

@@ -6,10 +6,10 @@ mod boa;
 mod fixed_share;
 mod hedge;
 mod leader;
-mod learner;
 mod mlewa;
 mod mlpol;
 mod mlprod;
+mod rule_state;
 mod softmax;
 mod uniform;
 
@@ -17,10 +17,10 @@ pub(crate) use boa::Boa;
 pub(crate) use fixed_share::FixedShare;
 pub(crate) use hedge::{Hedge, Rate};
 pub(crate) use leader::Leader;
-pub(crate) use learner::{AnyRule, Played, RuleState, with_rule};
 pub(crate) use mlewa::MlEwa;
 pub(crate) use mlpol::MlPol;
 pub(crate) use mlprod::MlProd;
+pub(crate) use rule_state::{AnyRule, Played, RuleState, with_rule};
 pub(crate) use softmax::exponential_weights;
 pub(crate) use uniform::Uniform;
 
@@ -35,13 +35,15 @@ pub(crate) struct Context<'a> {
     pub scores: Option<&'a [Block]>,
 }
 
-/// A rule's state is `FIELDS` values per expert followed by `SCALARS` per series. It starts as zeros,
-/// and zeros are also the state of an expert that joins later.
-pub(crate) trait Rule: Send + Sync {
-    const FIELDS: usize;
-    const SCALARS: usize;
+/// A rule's state starts as zeros, and zeros are also the state of an expert that joins later.
+pub(crate) trait RegretRule: Send + Sync {
+    /// Rises whenever the parts of the state, or their meaning, change.
+    const VERSION: u32;
     /// Whether adding the same amount to every regret changes nothing.
     const SHIFT_BLIND: bool = false;
+
+    /// The parts of the state.
+    fn extent() -> impl Extent;
 
     /// Weights up to a common factor. `awake` is the prior for an awake expert and 0 for any other.
     /// Where every score is 0, the caller uses `awake`. `scratch` has room for one field.
@@ -55,12 +57,6 @@ pub(crate) trait Rule: Send + Sync {
 
     /// Learns from one round.
     fn update<S: Simd>(&self, lanes: Lanes<S>, state: &mut [Block], context: Context, regrets: impl Field<S>);
-
-    /// Blocks of state, given the blocks in one field.
-    #[inline(always)]
-    fn size(blocks: usize) -> usize {
-        Self::FIELDS * blocks + Self::SCALARS
-    }
 }
 
 /// The logarithm of the number of experts. A lone expert counts as two, so that rates stay positive.

@@ -100,7 +100,7 @@ pub(crate) fn exponential_weights(exponents: &[f64]) -> Vec<f64> {
     let [mut values, mut mass, mut weights] = [0, 1, 2].map(|_| vec![[0.0; LANES]; blocks]);
     values.as_flattened_mut()[..exponents.len()].copy_from_slice(exponents);
     mass.as_flattened_mut()[..exponents.len()].fill(1.0);
-    with_lanes!(InstructionSet::default(), Layout::Experts, exponents.len(), lanes => {
+    with_lanes!(InstructionSet::default(), Packing::Experts, exponents.len(), lanes => {
         lanes.store(softmax(lanes, lanes.field(&values), lanes.splat(1.0), lanes.field(&mass)), &mut weights);
     });
     let mut weights = weights.into_flattened();

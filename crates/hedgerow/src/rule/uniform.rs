@@ -5,9 +5,11 @@ use super::*;
 #[derive(Clone)]
 pub(crate) struct Uniform;
 
-impl Rule for Uniform {
-    const FIELDS: usize = 0;
-    const SCALARS: usize = 0;
+impl RegretRule for Uniform {
+    const VERSION: u32 = 1;
+
+    #[inline(always)]
+    fn extent() -> impl Extent {}
 
     #[inline(always)]
     fn scores<S: Simd>(

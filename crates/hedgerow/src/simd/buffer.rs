@@ -1,6 +1,6 @@
-//! Aligned storage for blocks, and ways to cut it into named fields.
+//! Aligned storage for blocks.
 
-use super::{Block, LANES};
+use super::{Block, Blocks, LANES};
 
 /// Zeroed blocks that start on a cache line.
 #[derive(Debug, Default)]
@@ -51,27 +51,12 @@ impl std::ops::DerefMut for Buffer {
     }
 }
 
-/// Cuts `count` blocks off the front.
-#[inline(always)]
-pub(crate) fn take<'a>(blocks: &mut &'a [Block], count: usize) -> &'a [Block] {
-    let (front, rest) = blocks.split_at(count);
-    *blocks = rest;
-    front
-}
-
-#[inline(always)]
-pub(crate) fn take_mut<'a>(blocks: &mut &'a mut [Block], count: usize) -> &'a mut [Block] {
-    let (front, rest) = std::mem::take(blocks).split_at_mut(count);
-    *blocks = rest;
-    front
-}
-
 /// `N` fields of `width` blocks each, and what follows them.
 #[inline(always)]
 pub(crate) fn fields<const N: usize>(mut blocks: &[Block], width: usize) -> ([&[Block]; N], &[Block]) {
     let mut fields = [&blocks[..0]; N];
     for field in &mut fields {
-        *field = take(&mut blocks, width);
+        *field = blocks.cut(width);
     }
     (fields, blocks)
 }
@@ -81,6 +66,6 @@ pub(crate) fn fields_mut<const N: usize>(
     mut blocks: &mut [Block],
     width: usize,
 ) -> ([&mut [Block]; N], &mut [Block]) {
-    let fields = std::array::from_fn(|_| take_mut(&mut blocks, width));
+    let fields = std::array::from_fn(|_| blocks.cut(width));
     (fields, blocks)
 }

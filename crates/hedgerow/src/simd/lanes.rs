@@ -1,4 +1,4 @@
-//! One body of code for both layouts: they differ only in how values are reduced over experts.
+//! One body of code for both packings: they differ only in how values are reduced over experts.
 
 use super::*;
 
@@ -6,14 +6,14 @@ const NUMBERS: Block = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
 
 /// What the eight lanes of a vector hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Layout {
+pub(crate) enum Packing {
     /// Eight experts of one series. A value that belongs to the series fills all lanes.
     Experts,
     /// One expert of eight series.
     Series,
 }
 
-impl Layout {
+impl Packing {
     /// Blocks needed for one value per expert.
     #[inline(always)]
     pub fn blocks(self, experts: usize) -> usize {
@@ -44,11 +44,11 @@ impl Layout {
 pub(crate) trait Field<S: Simd>: Fn(usize) -> Vector<S> + Copy {}
 impl<S: Simd, F: Fn(usize) -> Vector<S> + Copy> Field<S> for F {}
 
-/// An instruction set, a layout and a number of experts. The layout is a constant once a kernel is inlined.
+/// An instruction set, a packing and a number of experts. The packing is a constant once a kernel is inlined.
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes<S> {
     pub simd: S,
-    pub layout: Layout,
+    pub packing: Packing,
     pub experts: usize,
     /// Blocks in one field.
     pub blocks: usize,
@@ -56,14 +56,14 @@ pub(crate) struct Lanes<S> {
 
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
-    pub fn new(simd: S, layout: Layout, experts: usize) -> Self {
-        Self { simd, layout, experts, blocks: layout.blocks(experts) }
+    pub fn new(simd: S, packing: Packing, experts: usize) -> Self {
+        Self { simd, packing, experts, blocks: packing.blocks(experts) }
     }
 
     /// The same lanes, for another number of experts.
     #[inline(always)]
     pub fn over(self, experts: usize) -> Self {
-        Self::new(self.simd, self.layout, experts)
+        Self::new(self.simd, self.packing, experts)
     }
 
     /// The field at the start of `blocks`.
@@ -125,31 +125,31 @@ impl<S: Simd> Lanes<S> {
     /// The number of the expert in each lane of a block.
     #[inline(always)]
     pub fn experts_in(self, block: usize) -> Vector<S> {
-        match self.layout {
-            Layout::Experts => self.load(&NUMBERS) + (block * LANES) as f64,
-            Layout::Series => self.splat(block as f64),
+        match self.packing {
+            Packing::Experts => self.load(&NUMBERS) + (block * LANES) as f64,
+            Packing::Series => self.splat(block as f64),
         }
     }
 
     /// Each series' value for one expert.
     #[inline(always)]
     pub fn get(self, blocks: &[Block], expert: usize) -> Vector<S> {
-        match self.layout {
-            Layout::Experts => self.splat(blocks.as_flattened()[expert]),
-            Layout::Series => self.load(&blocks[expert]),
+        match self.packing {
+            Packing::Experts => self.splat(blocks.as_flattened()[expert]),
+            Packing::Series => self.load(&blocks[expert]),
         }
     }
 
     /// Sets each series' value for one expert.
     #[inline(always)]
     pub fn set(self, blocks: &mut [Block], expert: usize, value: Vector<S>) {
-        match self.layout {
-            Layout::Experts => {
+        match self.packing {
+            Packing::Experts => {
                 let (block, own) =
                     (&mut blocks[expert / LANES], self.load(&NUMBERS).simd_eq((expert % LANES) as f64));
                 *block = own.select(value, self.load(block)).to_array();
             }
-            Layout::Series => blocks[expert] = value.to_array(),
+            Packing::Series => blocks[expert] = value.to_array(),
         }
     }
 
@@ -158,21 +158,21 @@ impl<S: Simd> Lanes<S> {
     pub fn pack(self, values: &[Vector<S>], blocks: &mut [Block]) {
         let mut packed = self.splat(f64::NAN);
         for (expert, &value) in values.iter().enumerate() {
-            match self.layout {
-                Layout::Experts => packed = self.experts_in(0).simd_eq(expert as f64).select(value, packed),
-                Layout::Series => blocks[expert] = value.to_array(),
+            match self.packing {
+                Packing::Experts => packed = self.experts_in(0).simd_eq(expert as f64).select(value, packed),
+                Packing::Series => blocks[expert] = value.to_array(),
             }
         }
-        if self.layout == Layout::Experts {
+        if self.packing == Packing::Experts {
             blocks[0] = packed.to_array();
         }
     }
 
-    /// Sums over experts, with the same bits in both layouts: expert `k` goes to part `k mod 8`, and the parts are
+    /// Sums over experts, with the same bits in both packings: expert `k` goes to part `k mod 8`, and the parts are
     /// added in one fixed tree. `terms` sees each block once, in no set order.
     #[inline(always)]
     pub fn sums<const N: usize>(self, mut terms: impl FnMut(usize) -> [Vector<S>; N]) -> [Vector<S>; N] {
-        let (branches, stride) = if self.layout == Layout::Series { (2, LANES) } else { (1, 1) };
+        let (branches, stride) = if self.packing == Packing::Series { (2, LANES) } else { (1, 1) };
         // Adding −0 changes nothing, so the compiler drops it.
         let nothing = [self.splat(-0.0); N];
         let mut whole = nothing;
@@ -192,7 +192,7 @@ impl<S: Simd> Lanes<S> {
             }
             add_each(&mut whole, half);
         }
-        if self.layout == Layout::Experts {
+        if self.packing == Packing::Experts {
             for sum in &mut whole {
                 let (low, high) = self.simd.split_f64x8(*sum);
                 let (low, high) = self.simd.split_f64x4(low + high);
@@ -214,9 +214,9 @@ impl<S: Simd> Lanes<S> {
     /// Finishes a maximum that was taken block by block.
     #[inline(always)]
     pub fn greatest(self, value: Vector<S>) -> Vector<S> {
-        match self.layout {
-            Layout::Experts => self.splat(value.reduce_max()),
-            Layout::Series => value,
+        match self.packing {
+            Packing::Experts => self.splat(value.reduce_max()),
+            Packing::Series => value,
         }
     }
 
@@ -224,10 +224,10 @@ impl<S: Simd> Lanes<S> {
     /// not, and so need not wait for it.
     #[inline(always)]
     pub fn raised(self, start: Vector<S>, value: Vector<S>) -> Vector<S> {
-        if self.layout == Layout::Experts && !value.simd_gt(start).any_true() {
+        if self.packing == Packing::Experts && !value.simd_gt(start).any_true() {
             return start;
         }
-        if self.layout == Layout::Experts {
+        if self.packing == Packing::Experts {
             seldom();
         }
         self.greatest(value)
@@ -236,18 +236,18 @@ impl<S: Simd> Lanes<S> {
     /// Finishes a minimum that was taken block by block.
     #[inline(always)]
     pub fn least(self, value: Vector<S>) -> Vector<S> {
-        match self.layout {
-            Layout::Experts => self.splat(value.reduce_min()),
-            Layout::Series => value,
+        match self.packing {
+            Packing::Experts => self.splat(value.reduce_min()),
+            Packing::Series => value,
         }
     }
 
     /// Finishes a count that was taken block by block. Whole numbers add exactly in any order.
     #[inline(always)]
     pub fn count(self, value: Vector<S>) -> Vector<S> {
-        match self.layout {
-            Layout::Experts => self.splat(value.reduce_sum()),
-            Layout::Series => value,
+        match self.packing {
+            Packing::Experts => self.splat(value.reduce_sum()),
+            Packing::Series => value,
         }
     }
 }

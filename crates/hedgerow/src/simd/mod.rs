@@ -7,17 +7,19 @@ mod buffer;
 mod lanes;
 mod math;
 mod median;
+mod parts;
 mod prefetch;
 mod shape;
 mod slices;
 
-pub(crate) use buffer::{Buffer, fields, fields_mut, take, take_mut};
+pub(crate) use buffer::{Buffer, fields, fields_mut};
 pub(crate) use fearless_simd::prelude::*;
-pub(crate) use lanes::{Field, Lanes, Layout, seldom};
+pub(crate) use lanes::{Field, Lanes, Packing, seldom};
 pub(crate) use math::{exp, ln, portable_ln};
 pub(crate) use median::{Middle, middle};
+pub(crate) use parts::{Blocks, Extent, Over, Repeat, Then, Width, parts};
 pub(crate) use prefetch::{fetching, prefetch};
-pub(crate) use shape::{Place, Shape, Width};
+pub(crate) use shape::{Place, Shape};
 pub(crate) use slices::{dot, extremes};
 
 use fearless_simd::Level;
@@ -58,14 +60,14 @@ impl InstructionSet {
     }
 }
 
-/// Compiles `$body` for each of [`InstructionSet::available`], with `$lanes` bound to a layout of so many experts.
+/// Compiles `$body` for each of [`InstructionSet::available`], with `$lanes` bound to a packing of so many experts.
 macro_rules! with_lanes {
-    ($set:expr, $layout:expr, $experts:expr, $lanes:ident => $body:expr) => {{
+    ($set:expr, $packing:expr, $experts:expr, $lanes:ident => $body:expr) => {{
         let (level, experts) = ($set.0, $experts);
         macro_rules! run {
             ($simd:ident) => {
                 $simd.vectorize(#[inline(always)] || {
-                    let $lanes = $crate::simd::Lanes::new($simd, $layout, experts);
+                    let $lanes = $crate::simd::Lanes::new($simd, $packing, experts);
                     $body
                 })
             };
@@ -96,7 +98,7 @@ macro_rules! field {
 }
 pub(crate) use field;
 
-/// Compiles `$body` for each instruction set and runs the widest, for kernels that have no layout.
+/// Compiles `$body` for each instruction set and runs the widest, for kernels that have no packing.
 macro_rules! vectorised {
     ($simd:pat => $body:expr) => {
         fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $body)

@@ -2,20 +2,10 @@
 
 use super::*;
 
-/// How many values a field holds for one series.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Width {
-    One,
-    Fixed(usize),
-    Experts,
-    /// A row of experts for each expert.
-    Square,
-}
-
 /// Where one series lies in a set of blocks.
 #[derive(Clone, Copy)]
 pub(crate) struct Place {
-    pub layout: Layout,
+    pub packing: Packing,
     pub series: usize,
     /// The number of experts that the blocks have room for.
     pub experts: usize,
@@ -23,14 +13,14 @@ pub(crate) struct Place {
 
 impl Place {
     pub fn alone(experts: usize) -> Self {
-        Self { layout: Layout::Experts, series: 0, experts }
+        Self { packing: Packing::Experts, series: 0, experts }
     }
 
     /// Sets a value that belongs to the series.
     pub fn set(self, block: &mut Block, value: f64) {
-        match self.layout {
-            Layout::Experts => *block = [value; LANES],
-            Layout::Series => block[self.series] = value,
+        match self.packing {
+            Packing::Experts => *block = [value; LANES],
+            Packing::Series => block[self.series] = value,
         }
     }
 }
@@ -41,7 +31,7 @@ pub(crate) struct Shape(Vec<(Width, usize)>);
 
 impl Width {
     /// Rows, and values in a row.
-    fn extent(self, experts: usize) -> (usize, usize) {
+    fn rows_and_length(self, experts: usize) -> (usize, usize) {
         match self {
             Self::One => (1, 1),
             Self::Fixed(count) => (1, count),
@@ -52,25 +42,24 @@ impl Width {
 }
 
 impl Shape {
-    pub fn with(mut self, width: Width, fields: usize) -> Self {
-        self.0.push((width, fields));
-        self
-    }
-
-    pub fn then(mut self, more: Self) -> Self {
-        self.0.extend(more.0);
-        self
+    pub fn of(extent: impl Extent) -> Self {
+        let mut runs: Vec<(Width, usize)> = Vec::with_capacity(16);
+        extent.describe(&"", &mut |_, width| match runs.last_mut() {
+            Some((last, count)) if *last == width => *count += 1,
+            _ => runs.push((width, 1)),
+        });
+        Self(runs)
     }
 
     /// The length of a snapshot.
     pub fn values(&self, experts: usize) -> usize {
-        self.blocks(Layout::Series, experts)
+        self.blocks(Packing::Series, experts)
     }
 
-    pub fn blocks(&self, layout: Layout, experts: usize) -> usize {
+    pub fn blocks(&self, packing: Packing, experts: usize) -> usize {
         let blocks = |(width, fields): &(Width, usize)| {
-            let (rows, length) = width.extent(experts);
-            fields * rows * layout.blocks(length)
+            let (rows, length) = width.rows_and_length(experts);
+            fields * rows * packing.blocks(length)
         };
         self.0.iter().map(blocks).sum()
     }
@@ -80,9 +69,9 @@ impl Shape {
     fn rows(&self, place: Place, stored_experts: usize, mut visit: impl FnMut(Width, usize, usize)) {
         let mut block = 0;
         for &(width, fields) in &self.0 {
-            let (rows, length) = width.extent(place.experts);
-            let (stored_rows, stored_length) = width.extent(stored_experts);
-            let blocks = place.layout.blocks(length);
+            let (rows, length) = width.rows_and_length(place.experts);
+            let (stored_rows, stored_length) = width.rows_and_length(stored_experts);
+            let blocks = place.packing.blocks(length);
             for _ in 0..fields {
                 for row in 0..stored_rows {
                     visit(width, block + row * blocks, stored_length);
@@ -100,10 +89,10 @@ impl Shape {
         self.rows(place, stored_experts, |width, first, length| {
             let values;
             (values, snapshot) = snapshot.split_at(length);
-            match (place.layout, width) {
-                (Layout::Experts, Width::One) => blocks[first] = [values[0]; LANES],
-                (Layout::Experts, _) => blocks[first..].as_flattened_mut()[..length].copy_from_slice(values),
-                (Layout::Series, _) => {
+            match (place.packing, width) {
+                (Packing::Experts, Width::One) => blocks[first] = [values[0]; LANES],
+                (Packing::Experts, _) => blocks[first..].as_flattened_mut()[..length].copy_from_slice(values),
+                (Packing::Series, _) => {
                     blocks[first..]
                         .iter_mut()
                         .zip(values)
@@ -117,10 +106,10 @@ impl Shape {
     pub fn store(&self, blocks: &[Block], place: Place, stored_experts: usize, snapshot: &mut Vec<f64>) {
         snapshot.clear();
         snapshot.reserve_exact(self.values(stored_experts));
-        self.rows(place, stored_experts, |width, first, length| match (place.layout, width) {
-            (Layout::Experts, Width::One) => snapshot.push(blocks[first][0]),
-            (Layout::Experts, _) => snapshot.extend_from_slice(&blocks[first..].as_flattened()[..length]),
-            (Layout::Series, _) => {
+        self.rows(place, stored_experts, |width, first, length| match (place.packing, width) {
+            (Packing::Experts, Width::One) => snapshot.push(blocks[first][0]),
+            (Packing::Experts, _) => snapshot.extend_from_slice(&blocks[first..].as_flattened()[..length]),
+            (Packing::Series, _) => {
                 snapshot.extend(blocks[first..][..length].iter().map(|block| block[place.series]))
             }
         });

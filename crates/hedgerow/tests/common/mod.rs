@@ -119,6 +119,15 @@ impl Data {
         Self { values: map(&self.values), outcomes: map(&self.outcomes), ..self.clone() }
     }
 
+    /// As probabilities, if the loss needs them.
+    pub fn suited_to(self, settings: &Settings) -> Self {
+        if settings.loss == Loss::Log {
+            self.mapped(|value| 0.5 + 0.45 * (9.0 * value.ln()).sin())
+        } else {
+            self
+        }
+    }
+
     /// The rounds that pass, given their track and number.
     pub fn filtered(&self, keep: impl Fn(&Track, usize) -> bool) -> (Self, Vec<usize>) {
         let mut part =
@@ -143,9 +152,14 @@ impl Data {
 pub fn every_setting() -> Vec<Settings> {
     let variants = |rule: Rule| {
         let plain = Settings::from(rule);
-        let losses = [Loss::Absolute, Loss::Percentage, Loss::Pinball(0.8), Loss::Expectile(0.3)];
+        let losses = [Loss::Absolute, Loss::Percentage, Loss::Pinball(0.8), Loss::Expectile(0.3), Loss::Log];
         let others = [
             Settings { gradient: false, ..plain.clone() },
+            Settings { learning_rate: Some(0.02), ..plain.clone() },
+            Settings { share: Some(0.05), ..plain.clone() },
+            Settings { learning_rate: Some(0.02), share: Some(0.05), gradient: false, ..plain.clone() },
+            Settings { penalty: Some(40.0), ..plain.clone() },
+            Settings { penalty: Some(40.0), discount: Some(0.9), ..plain.clone() },
             Settings { discount: Some(0.9), ..plain.clone() },
             Settings { prior: [("e001".into(), 3.0)].into(), ..plain.clone() },
             Settings { delay: Delay::Horizon(3), ..plain.clone() },

@@ -2,7 +2,7 @@
 
 use super::sheet::{Cells, Sheet};
 use crate::table::formula::needs_guard;
-use crate::table::{Keys, Whole};
+use crate::table::keys::{Keys, Whole};
 use crate::text::inert;
 use hedgerow::Monitor;
 use rayon::prelude::*;

@@ -1,7 +1,7 @@
 //! Writes Parquet, a column on each thread.
 
 use super::sheet::{Cells, Sheet};
-use crate::table::{Keys, Text};
+use crate::table::keys::{Keys, Text};
 use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
 use hedgerow::Monitor;
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! A table to be written.
 
-use crate::table::Keys;
+use crate::table::keys::Keys;
 use std::borrow::Cow;
 
 /// The contents of an output column.

@@ -1,7 +1,7 @@
 //! The steps that methods share: who is awake, the weighted average, and regrets.
 
 use super::*;
-use crate::Loss;
+use crate::loss::{Loss, losses};
 
 /// A forecast this near the combined one, relatively, differs from it by rounding alone. Rules that scale
 /// each expert by its own regrets would turn that noise into weight.
@@ -127,8 +127,8 @@ fn differs<S: Simd>(issued: Vector<S>, forecast: Vector<S>) -> Mask<S> {
 
 /// Regrets by the gradient trick.
 #[inline(always)]
-pub(super) fn slope_regrets<S: Simd>(lanes: Lanes<S>, loss: Loss, lesson: Lesson<S>) -> impl Field<S> {
-    regrets(lanes, (loss, true), lesson, &mut [])
+pub(super) fn slope_regrets<S: Simd>(lanes: Lanes<S>, loss: Loss, feedback: Feedback<S>) -> impl Field<S> {
+    regrets(lanes, (loss, true), feedback, &mut [])
 }
 
 /// Regrets by the gradient trick, or else from the loss itself.
@@ -136,67 +136,17 @@ pub(super) fn slope_regrets<S: Simd>(lanes: Lanes<S>, loss: Loss, lesson: Lesson
 pub(super) fn regrets<'a, S: Simd>(
     lanes: Lanes<S>,
     (loss, gradient): (Loss, bool),
-    lesson: Lesson<'a, S>,
+    feedback: Feedback<'a, S>,
     scratch: &'a mut [Block],
 ) -> impl Field<S> {
-    let (forecasts, issued) = (lanes.field(lesson.forecasts), lesson.issued);
+    let (forecasts, issued) = (lanes.field(feedback.forecasts), feedback.issued);
     // Either way a regret is a factor times a difference, so a rule is compiled once for both.
     let (factor, own, others) = if gradient {
-        (loss.slope(issued, lesson.outcome, lesson.level), issued, lesson.forecasts)
+        (loss.slope(issued, feedback.outcome, feedback.level), issued, feedback.forecasts)
     } else {
-        losses(lanes, loss, lesson.forecasts, lesson.outcome, lesson.level, scratch);
-        (lanes.splat(1.0), loss.value(issued, lesson.outcome, lesson.level), &*scratch)
+        losses(lanes, loss, feedback.forecasts, feedback.outcome, feedback.level, scratch);
+        (lanes.splat(1.0), loss.value(issued, feedback.outcome, feedback.level), &*scratch)
     };
     let others = lanes.field(others);
     field!(|k| lanes.keep(differs(issued, forecasts(k)), factor * (own - others(k))))
-}
-
-/// Each forecast's loss. Square loss is inlined; the rest are compiled once, not once per method.
-#[inline(always)]
-pub(crate) fn losses<S: Simd>(
-    lanes: Lanes<S>,
-    loss: Loss,
-    forecasts: &[Block],
-    outcome: Vector<S>,
-    level: Vector<S>,
-    losses: &mut [Block],
-) {
-    #[inline(always)]
-    fn fill<S: Simd>(
-        loss: Loss,
-        forecasts: &[Block],
-        outcome: Vector<S>,
-        level: Vector<S>,
-        losses: &mut [Block],
-    ) {
-        for (forecast, out) in forecasts.iter().zip(losses) {
-            *out = loss.value(Vector::load_array_ref(level.simd, forecast), outcome, level).to_array();
-        }
-    }
-    #[inline(never)]
-    fn apart<S: Simd>(
-        simd: S,
-        loss: Loss,
-        forecasts: &[Block],
-        outcome: &Block,
-        level: &Block,
-        losses: &mut [Block],
-    ) {
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                fill(
-                    loss,
-                    forecasts,
-                    Vector::load_array_ref(simd, outcome),
-                    Vector::load_array_ref(simd, level),
-                    losses,
-                )
-            },
-        );
-    }
-    match loss {
-        Loss::Square => fill(Loss::Square, forecasts, outcome, level, losses),
-        _ => apart(lanes.simd, loss, forecasts, outcome.as_array(), level.as_array(), losses),
-    }
 }

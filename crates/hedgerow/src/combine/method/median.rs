@@ -5,26 +5,26 @@ use super::*;
 pub(in crate::combine) struct Median;
 
 impl Method for Median {
-    fn state_shape(&self) -> Shape {
-        Shape::default()
-    }
+    const VERSION: u32 = 1;
+
+    fn state_extent(&self) -> impl Extent {}
 
     #[inline(always)]
     fn predict<S: Simd>(
         &self,
         lanes: Lanes<S>,
-        desk: &mut Desk,
+        context: &mut StepContext,
         _state: &[Block],
         forecasts: &mut [Block],
         _memo: &mut [Block],
     ) -> Vector<S> {
         let middle = middle(lanes, forecasts);
-        if desk.explain {
-            middle.add_weights(lanes, forecasts, lanes.splat(1.0), desk.weights);
+        if context.explain {
+            middle.add_weights(lanes, forecasts, lanes.splat(1.0), context.weights);
         }
         middle.median()
     }
 
     #[inline(always)]
-    fn observe<S: Simd>(&self, _: Lanes<S>, _: &mut Desk, _: &mut [Block], _: Lesson<S>) {}
+    fn observe<S: Simd>(&self, _: Lanes<S>, _: &mut StepContext, _: &mut [Block], _: Feedback<S>) {}
 }

@@ -3,7 +3,7 @@
 use super::blend::{awake, blend, regrets};
 use super::*;
 use crate::Loss;
-use crate::rule::{Context, Rule};
+use crate::rule::{Context, RegretRule};
 
 pub(in crate::combine) struct Mixture<R> {
     pub rule: R,
@@ -11,38 +11,46 @@ pub(in crate::combine) struct Mixture<R> {
     pub gradient: bool,
 }
 
-impl<R: Rule> Method for Mixture<R> {
-    fn state_shape(&self) -> Shape {
-        rule_shape::<R>(Width::Experts)
+impl<R: RegretRule> Method for Mixture<R> {
+    const VERSION: u32 = R::VERSION;
+
+    fn state_extent(&self) -> impl Extent {
+        R::extent()
     }
 
     #[inline(always)]
     fn predict<S: Simd>(
         &self,
         lanes: Lanes<S>,
-        desk: &mut Desk,
+        context: &mut StepContext,
         state: &[Block],
         forecasts: &mut [Block],
         _memo: &mut [Block],
     ) -> Vector<S> {
         let forecasts = lanes.field(forecasts);
-        let awake = awake(lanes, forecasts, lanes.field(desk.prior));
-        let (scratch, kept) = desk.scratch.split_at_mut(lanes.blocks);
+        let awake = awake(lanes, forecasts, lanes.field(context.prior));
+        let (scratch, kept) = context.scratch.split_at_mut(lanes.blocks);
         let scores = self.rule.scores(lanes, state, awake, scratch);
-        let kept = if desk.explain { kept } else { &mut [] };
-        let blend = blend(lanes, forecasts, awake, fetching(desk.upcoming, 0, scores), kept);
-        if desk.explain {
-            blend.add_weights(lanes, lanes.field(kept), lanes.splat(1.0), desk.weights);
+        let kept = if context.explain { kept } else { &mut [] };
+        let blend = blend(lanes, forecasts, awake, fetching(context.upcoming, 0, scores), kept);
+        if context.explain {
+            blend.add_weights(lanes, lanes.field(kept), lanes.splat(1.0), context.weights);
         }
         blend.forecast
     }
 
     #[inline(always)]
-    fn observe<S: Simd>(&self, lanes: Lanes<S>, desk: &mut Desk, state: &mut [Block], lesson: Lesson<S>) {
-        if R::FIELDS == 0 {
+    fn observe<S: Simd>(
+        &self,
+        lanes: Lanes<S>,
+        context: &mut StepContext,
+        state: &mut [Block],
+        feedback: Feedback<S>,
+    ) {
+        if R::extent().blocks(lanes) == 0 {
             return;
         }
-        let regrets = regrets(lanes, (self.loss, self.gradient), lesson, desk.scratch);
-        self.rule.update(lanes, state, Context { prior: desk.prior, scores: None }, regrets);
+        let regrets = regrets(lanes, (self.loss, self.gradient), feedback, context.scratch);
+        self.rule.update(lanes, state, Context { prior: context.prior, scores: None }, regrets);
     }
 }

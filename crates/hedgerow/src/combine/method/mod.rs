@@ -8,14 +8,13 @@ mod mixture;
 mod ogd;
 mod ridge;
 
-pub(crate) use blend::losses;
 pub(super) use ridge::MOST_RIDGE_EXPERTS;
 pub(super) use {auto::Auto, median::Median, mixture::Mixture, ogd::Ogd, ridge::Ridge};
 
 use crate::simd::*;
 
 /// What a method works on besides its state: facts about the series, scratch space and side results.
-pub(super) struct Desk<'a> {
+pub(crate) struct StepContext<'a> {
     /// 0 in spare lanes.
     pub prior: &'a [Block],
     /// Memory to fetch while the arithmetic runs, a cache line for each block.
@@ -36,33 +35,40 @@ pub(super) struct Desk<'a> {
     pub restarted: u64,
 }
 
-pub(super) const SCRATCH_FIELDS: usize = 5;
+pub(crate) const SCRATCH_FIELDS: usize = 5;
 
-pub(super) trait Method: Send + Sync {
-    /// The state starts as zeros.
-    fn state_shape(&self) -> Shape;
+pub(crate) trait Method: Send + Sync {
+    /// Rises whenever the parts of the state or of the memo, or their meaning, change.
+    const VERSION: u32;
+
+    /// The parts of the state, which starts as zeros.
+    fn state_extent(&self) -> impl Extent;
 
     /// What is kept of a round besides its forecasts and the combined forecast.
-    fn memo_shape(&self) -> Shape {
-        Shape::default()
-    }
+    fn memo_extent(&self) -> impl Extent {}
 
     /// The combined forecast; NaN where no expert is awake.
     fn predict<S: Simd>(
         &self,
         lanes: Lanes<S>,
-        desk: &mut Desk,
+        context: &mut StepContext,
         state: &[Block],
         forecasts: &mut [Block],
         memo: &mut [Block],
     ) -> Vector<S>;
 
-    fn observe<S: Simd>(&self, lanes: Lanes<S>, desk: &mut Desk, state: &mut [Block], lesson: Lesson<S>);
+    fn observe<S: Simd>(
+        &self,
+        lanes: Lanes<S>,
+        context: &mut StepContext,
+        state: &mut [Block],
+        feedback: Feedback<S>,
+    );
 }
 
 /// A round as it was issued, and how it turned out.
 #[derive(Clone, Copy)]
-pub(super) struct Lesson<'a, S: Simd> {
+pub(crate) struct Feedback<'a, S: Simd> {
     pub forecasts: &'a [Block],
     pub memo: &'a [Block],
     pub issued: Vector<S>,
@@ -70,7 +76,7 @@ pub(super) struct Lesson<'a, S: Simd> {
     pub level: Vector<S>,
 }
 
-/// The shape of a rule's state over `width` experts.
-fn rule_shape<R: crate::rule::Rule>(width: Width) -> Shape {
-    Shape::default().with(width, R::FIELDS).with(Width::One, R::SCALARS)
+/// The parts of a round, as the time loop keeps it until it is learned.
+pub(crate) fn round_extent(method: &impl Method) -> impl Extent {
+    Then(Then(Then((), "forecasts", Width::Experts), "memo", method.memo_extent()), "issued", Width::One)
 }

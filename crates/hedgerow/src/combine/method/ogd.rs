@@ -10,48 +10,66 @@ pub(in crate::combine) struct Ogd {
     pub discount: f64,
 }
 
-/// The field is the weights less the prior; the scalars are D and t.
+parts! {
+    struct State {
+        /// The weights less the prior.
+        shifts: Width::Experts,
+        /// D.
+        largest: Width::One,
+        rounds: Width::One,
+    }
+}
+
 impl Method for Ogd {
-    fn state_shape(&self) -> Shape {
-        Shape::default().with(Width::Experts, 1).with(Width::One, 2)
+    const VERSION: u32 = 1;
+
+    fn state_extent(&self) -> impl Extent {
+        State::extent()
     }
 
     #[inline(always)]
     fn predict<S: Simd>(
         &self,
         lanes: Lanes<S>,
-        desk: &mut Desk,
+        context: &mut StepContext,
         state: &[Block],
         forecasts: &mut [Block],
         _memo: &mut [Block],
     ) -> Vector<S> {
         let (forecasts, prior, shifts) =
-            (lanes.field(forecasts), lanes.field(desk.prior), lanes.field(state));
+            (lanes.field(forecasts), lanes.field(context.prior), lanes.field(State::of(lanes, state).shifts));
         let (awake, share) = (awake(lanes, forecasts, prior), 1.0 / lanes.sum(prior));
         let scores = field!(|k| lanes.keep(awake(k).simd_gt(0.0), (prior(k) * share + shifts(k)).max(0.0)));
-        let kept = if desk.explain { &mut *desk.scratch } else { &mut [] };
-        let blend = blend(lanes, forecasts, awake, fetching(desk.upcoming, 0, scores), kept);
-        if desk.explain {
-            blend.add_weights(lanes, lanes.field(kept), lanes.splat(1.0), desk.weights);
+        let kept = if context.explain { &mut *context.scratch } else { &mut [] };
+        let blend = blend(lanes, forecasts, awake, fetching(context.upcoming, 0, scores), kept);
+        if context.explain {
+            blend.add_weights(lanes, lanes.field(kept), lanes.splat(1.0), context.weights);
         }
         blend.forecast
     }
 
     #[inline(always)]
-    fn observe<S: Simd>(&self, lanes: Lanes<S>, desk: &mut Desk, state: &mut [Block], lesson: Lesson<S>) {
-        let ([shifts], scalars) = fields_mut(state, lanes.blocks);
-        let (forecasts, prior) = (lanes.field(lesson.forecasts), lanes.field(desk.prior));
-        let slope = self.loss.slope(lesson.issued, lesson.outcome, lesson.level);
-        let filled = field!(|k| forecasts(k).is_nan().select(lesson.issued, forecasts(k)));
+    fn observe<S: Simd>(
+        &self,
+        lanes: Lanes<S>,
+        context: &mut StepContext,
+        state: &mut [Block],
+        feedback: Feedback<S>,
+    ) {
+        let state = State::of(lanes, state);
+        let shifts = state.shifts;
+        let (forecasts, prior) = (lanes.field(feedback.forecasts), lanes.field(context.prior));
+        let slope = self.loss.slope(feedback.issued, feedback.outcome, feedback.level);
+        let filled = field!(|k| forecasts(k).is_nan().select(feedback.issued, forecasts(k)));
         let gradient = field!(|k| lanes.keep(prior(k).simd_gt(0.0), slope * filled(k)));
         let [norm, prior_total] = lanes.sums(
             #[inline(always)]
             |k| [gradient(k) * gradient(k), prior(k)],
         );
         let share = 1.0 / prior_total;
-        let largest = (lanes.load(&scalars[0]) * self.discount).max(norm.sqrt());
-        let rounds = lanes.load(&scalars[1]) * self.discount + 1.0;
-        (scalars[0], scalars[1]) = (largest.to_array(), rounds.to_array());
+        let largest = (lanes.load(&state.largest[0]) * self.discount).max(norm.sqrt());
+        let rounds = lanes.load(&state.rounds[0]) * self.discount + 1.0;
+        (state.largest[0], state.rounds[0]) = (largest.to_array(), rounds.to_array());
         let step = lanes.keep(largest.simd_gt(1e-300), 1.0 / (largest * rounds.sqrt()));
         for (k, shift) in shifts.iter_mut().enumerate() {
             let weight = prior(k) * share + lanes.load(shift) - step * gradient(k);

@@ -7,7 +7,7 @@
 use super::blend::{average, awake, blend, present, slope_regrets};
 use super::*;
 use crate::Loss;
-use crate::rule::{Boa, Context, Rule, accumulate};
+use crate::rule::{Boa, Context, RegretRule, accumulate};
 
 /// The most experts that `ridge` takes: its time and memory grow with their square.
 pub(in crate::combine) const MOST_RIDGE_EXPERTS: usize = 1000;
@@ -26,36 +26,53 @@ impl Ridge {
     }
 }
 
-/// The state is the penalty's unit, BOA over the members, and a [`System`] for each member.
+parts! {
+    struct State(members) {
+        /// That of the penalty.
+        unit: Width::One,
+        grid: Over(members, Boa::extent()),
+        systems: Repeat(members, SystemParts::extent()),
+    }
+}
+
+parts! {
+    struct SystemParts {
+        factor: Width::Square,
+        targets: Width::Experts,
+        shifts: Width::Experts,
+    }
+}
+
 impl Method for Ridge {
-    fn state_shape(&self) -> Shape {
-        let head = Shape::default().with(Width::One, 1).then(rule_shape::<Boa>(Width::Fixed(self.members())));
-        (0..self.members()).fold(head, |shape, _| shape.with(Width::Square, 1).with(Width::Experts, 2))
+    const VERSION: u32 = 1;
+
+    fn state_extent(&self) -> impl Extent {
+        State::extent(self.members())
     }
 
-    fn memo_shape(&self) -> Shape {
-        Shape::default().with(Width::Fixed(self.members()), 1)
+    fn memo_extent(&self) -> impl Extent {
+        Then((), "members", Width::Fixed(self.members()))
     }
 
     #[inline(always)]
     fn predict<S: Simd>(
         &self,
         lanes: Lanes<S>,
-        desk: &mut Desk,
+        context: &mut StepContext,
         state: &[Block],
         forecasts: &mut [Block],
         memo: &mut [Block],
     ) -> Vector<S> {
-        let (grid, size) = (lanes.over(self.members()), System::size(lanes));
-        let (over_grid, members) = state[1..].split_at(Boa::size(grid.blocks));
+        let (grid, size) = (lanes.over(self.members()), SystemParts::extent().blocks(lanes));
+        let State { grid: over_grid, systems: members, .. } = State::of(lanes, state, self.members());
         let forecasts = lanes.field(forecasts);
-        let awake = awake(lanes, forecasts, lanes.field(desk.prior));
+        let awake = awake(lanes, forecasts, lanes.field(context.prior));
         let mean = average(lanes, forecasts, awake, &mut []);
         let filled = field!(|k| forecasts(k).is_nan().select(mean.forecast, forecasts(k)));
         let disagree = mean.low.simd_lt(mean.high);
         let mut values = [mean.forecast; GRID.len()];
         for (value, state) in values.iter_mut().zip(members.chunks_exact(size)) {
-            let shifts = lanes.field(&state[size - lanes.blocks..]);
+            let shifts = lanes.field(SystemParts::of(lanes, state).shifts);
             *value += lanes.keep(disagree, lanes.sum(field!(|k| shifts(k) * filled(k))));
         }
         lanes.pack(&values[..self.members()], memo);
@@ -64,32 +81,39 @@ impl Method for Ridge {
         let values = grid.field(memo);
         let scores = OVER_GRID.scores(grid, over_grid, present(grid, values), &mut scratch);
         let top = blend(grid, values, present(grid, values), scores, &mut shares);
-        if desk.explain {
+        if context.explain {
             let mut inherited = lanes.splat(1.0);
             for (member, state) in members.chunks_exact(size).enumerate() {
                 let share = lanes.keep(disagree, grid.get(&shares, member) / top.total);
-                let shifts = lanes.field(&state[size - lanes.blocks..]);
+                let shifts = lanes.field(SystemParts::of(lanes, state).shifts);
                 inherited += lanes.sum(field!(|k| lanes.keep(forecasts(k).is_nan(), shifts(k) * share)));
                 let own = field!(|k| lanes.keep(!forecasts(k).is_nan(), shifts(k) * share));
-                accumulate(lanes, desk.weights, 1.0, own);
+                accumulate(lanes, context.weights, 1.0, own);
             }
-            mean.add_weights(lanes, awake, inherited, desk.weights);
+            mean.add_weights(lanes, awake, inherited, context.weights);
         }
         top.forecast
     }
 
     #[inline(always)]
-    fn observe<S: Simd>(&self, lanes: Lanes<S>, desk: &mut Desk, mut state: &mut [Block], lesson: Lesson<S>) {
+    fn observe<S: Simd>(
+        &self,
+        lanes: Lanes<S>,
+        context: &mut StepContext,
+        state: &mut [Block],
+        feedback: Feedback<S>,
+    ) {
         let grid = lanes.over(self.members());
-        let unit = &mut take_mut(&mut state, 1)[0];
-        let regrets = slope_regrets(grid, Loss::Square, Lesson { forecasts: lesson.memo, ..lesson });
-        OVER_GRID.update(grid, take_mut(&mut state, Boa::size(grid.blocks)), Context::default(), regrets);
+        let State { unit, grid: over_grid, systems: state } = State::of(lanes, state, self.members());
+        let unit = &mut unit[0];
+        let regrets = slope_regrets(grid, Loss::Square, Feedback { forecasts: feedback.memo, ..feedback });
+        OVER_GRID.update(grid, over_grid, Context::default(), regrets);
 
-        let (forecasts, prior) = (lanes.field(lesson.forecasts), lanes.field(desk.prior));
+        let (forecasts, prior) = (lanes.field(feedback.forecasts), lanes.field(context.prior));
         let mean = average(lanes, forecasts, awake(lanes, forecasts, prior), &mut []).forecast;
         let filled =
             field!(|k| lanes.keep(prior(k).simd_gt(0.0), forecasts(k).is_nan().select(mean, forecasts(k))));
-        let errors = field!(|k| lanes.keep(prior(k).simd_gt(0.0), filled(k) - lesson.outcome));
+        let errors = field!(|k| lanes.keep(prior(k).simd_gt(0.0), filled(k) - feedback.outcome));
         let first_unit = match self.penalty {
             Some(penalty) => lanes.splat(penalty),
             None => lanes.sum(field!(|k| errors(k) * errors(k))) / lanes.experts as f64,
@@ -97,13 +121,13 @@ impl Method for Ridge {
         *unit = lanes.load(unit).simd_gt(0.0).select(lanes.load(unit), first_unit).to_array();
         let unit = lanes.load(unit);
 
-        let (mut rest, mut rows) = (&mut *state, &mut *desk.scratch);
+        let (mut rest, mut rows) = (&mut *state, &mut *context.scratch);
         let mut systems: [_; GRID.len()] = std::array::from_fn(|_| System::take(lanes, &mut rest, &mut rows));
         let systems = &mut systems[..self.members()];
         for (system, multiple) in systems.iter_mut().zip(GRID) {
             system.penalise(lanes, unit * multiple, self.discount);
             lanes.store(filled, system.row);
-            system.target = lesson.outcome - mean;
+            system.target = feedback.outcome - mean;
         }
         // Each step waits for a root or a division, so the members take turns.
         for expert in 0..lanes.experts {
@@ -139,22 +163,13 @@ struct System<'a, S: Simd> {
 }
 
 impl<'a, S: Simd> System<'a, S> {
-    #[inline(always)]
-    fn size(lanes: Lanes<S>) -> usize {
-        (lanes.experts + 2) * lanes.blocks
-    }
-
     /// The next system in `state`; an empty one if there is none.
     #[inline(always)]
     fn take(lanes: Lanes<S>, state: &mut &'a mut [Block], scratch: &mut &'a mut [Block]) -> Self {
-        let blocks = if state.is_empty() { 0 } else { lanes.blocks };
-        Self {
-            factor: take_mut(state, lanes.experts * blocks),
-            targets: take_mut(state, blocks),
-            shifts: take_mut(state, blocks),
-            row: take_mut(scratch, blocks),
-            target: lanes.splat(0.0),
-        }
+        let lanes = lanes.over(if state.is_empty() { 0 } else { lanes.experts });
+        let SystemParts { factor, targets, shifts } =
+            SystemParts::of(lanes, state.cut(SystemParts::extent().blocks(lanes)));
+        Self { factor, targets, shifts, row: scratch.cut(lanes.blocks), target: lanes.splat(0.0) }
     }
 
     /// Fades the past and keeps the penalty at full strength, for new experts too.
@@ -189,7 +204,7 @@ impl<'a, S: Simd> System<'a, S> {
         let factor = &mut self.factor[expert * lanes.blocks..][..lanes.blocks];
         let (diagonal, entry) = (lanes.get(factor, expert), lanes.get(self.row, expert));
         let inverse = 1.0 / (diagonal * diagonal + entry * entry).sqrt();
-        let (cosine, sine, first) = (diagonal * inverse, entry * inverse, lanes.layout.block_of(expert));
+        let (cosine, sine, first) = (diagonal * inverse, entry * inverse, lanes.packing.block_of(expert));
         for (k, (upper, lower)) in (first..).zip(factor[first..].iter_mut().zip(&mut self.row[first..])) {
             let (old, new) = (lanes.load(upper), lanes.load(lower));
             *upper = (old * cosine + new * sine).to_array();
@@ -206,7 +221,7 @@ impl<'a, S: Simd> System<'a, S> {
     fn solve_for(&mut self, lanes: Lanes<S>, expert: usize) {
         // Whole turns of the eight parts are skipped, which leaves the order of the sum as it is.
         let (factor, first) = (&self.factor[expert * lanes.blocks..], expert / LANES * LANES);
-        let (later, skipped) = (lanes.over(lanes.experts - first), lanes.layout.block_of(first));
+        let (later, skipped) = (lanes.over(lanes.experts - first), lanes.packing.block_of(first));
         let (entries, shifts) = (later.field(&factor[skipped..]), later.field(&self.shifts[skipped..]));
         let known = later.sum(field!(|k| entries(k) * shifts(k)));
         let shift = (lanes.get(self.targets, expert) - known) / lanes.get(factor, expert);

@@ -3,7 +3,10 @@
 //! A sleeper is charged the awake experts' mean loss. The state is each expert's excess over that mean, and then
 //! the mean's own sum, so an expert that has never been seen is all zeros like any other newcomer.
 
-use super::*;
+use crate::combine::method::Feedback;
+use crate::combine::method::blend::sum_of_awake;
+use crate::loss::{Loss, losses};
+use crate::simd::*;
 
 /// Losses are told apart down to this share of the mean loss; below it they are rounding noise.
 const FLAWLESS: f64 = 1e-10;
@@ -14,21 +17,20 @@ pub(super) struct Accuracy {
     pub squarings: u32,
 }
 
+parts! {
+    pub(super) struct State {
+        excess: Width::Experts,
+        typical: Width::One,
+    }
+}
+
 impl Accuracy {
-    #[inline(always)]
-    pub fn size(blocks: usize) -> usize {
-        blocks + 1
-    }
-
-    pub fn shape(width: Width) -> Shape {
-        Shape::default().with(width, 1).with(Width::One, 1)
-    }
-
     /// Scores are positive for every awake expert.
     #[inline(always)]
     pub fn scores<S: Simd>(&self, lanes: Lanes<S>, state: &[Block], awake: impl Field<S>) -> impl Field<S> {
+        let state = State::of(lanes, state);
         let (excess, typical, squarings) =
-            (lanes.field(state), lanes.load(&state[lanes.blocks]) + 1e-280, self.squarings);
+            (lanes.field(state.excess), lanes.load(&state.typical[0]) + 1e-280, self.squarings);
         field!(|k| {
             let mut ratio = typical / (typical + excess(k)).max(typical * FLAWLESS);
             for _ in 0..squarings {
@@ -41,8 +43,9 @@ impl Accuracy {
     /// Whether some awake expert has lost nothing, while others have.
     #[inline(always)]
     pub fn has_flawless<S: Simd>(lanes: Lanes<S>, state: &[Block], awake: impl Field<S>) -> Mask<S> {
+        let state = State::of(lanes, state);
         let (excess, typical, mut least) =
-            (lanes.field(state), lanes.load(&state[lanes.blocks]), lanes.splat(0.0));
+            (lanes.field(state.excess), lanes.load(&state.typical[0]), lanes.splat(0.0));
         for k in 0..lanes.blocks {
             least = least.min(lanes.keep(awake(k).simd_gt(0.0), excess(k)));
         }
@@ -56,7 +59,7 @@ impl Accuracy {
         state: &mut [Block],
         (excess, typical): (impl Field<S>, Vector<S>),
     ) {
-        let ([totals], mean) = fields_mut(state, lanes.blocks);
+        let State { excess: totals, typical: mean } = State::of(lanes, state);
         crate::rule::accumulate(lanes, totals, self.discount, excess);
         mean[0] = (lanes.load(&mean[0]) * self.discount + typical).to_array();
     }
@@ -67,11 +70,11 @@ impl Accuracy {
 pub(super) fn excess_losses<S: Simd>(
     lanes: Lanes<S>,
     loss: Loss,
-    lesson: Lesson<S>,
+    feedback: Feedback<S>,
     scratch: &mut [Block],
 ) -> (impl Field<S>, Vector<S>) {
-    losses(lanes, loss, lesson.forecasts, lesson.outcome, lesson.level, scratch);
-    let (forecasts, losses) = (lanes.field(lesson.forecasts), lanes.field(scratch));
+    losses(lanes, loss, feedback.forecasts, feedback.outcome, feedback.level, scratch);
+    let (forecasts, losses) = (lanes.field(feedback.forecasts), lanes.field(scratch));
     let [total, count] = sum_of_awake(lanes, forecasts, losses);
     let mean = total / count;
     (field!(|k| lanes.keep(!forecasts(k).is_nan(), losses(k) - mean)), mean)

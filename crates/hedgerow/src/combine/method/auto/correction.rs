@@ -1,7 +1,9 @@
 //! Two guesses at the base forecast's error.
 
-use super::*;
+use crate::combine::method::Feedback;
+use crate::combine::method::blend::sum_of_awake;
 use crate::loss::side;
+use crate::simd::*;
 
 /// The slow and fast means of past errors, the last error, and the last outcome less the base.
 pub(super) const FEATURES: usize = 4;
@@ -15,25 +17,26 @@ const SMALLEST_SCALE: f64 = 0.05;
 /// A ridge regression of the base's error on the features.
 pub(super) struct Regression;
 
-/// Where each part of its state begins.
-const ROUNDS: usize = 0;
-const LAST_ERROR: usize = 1;
-const LAST_OUTCOME: usize = 2;
-const SQUARED_ERROR: usize = 3;
-const ERROR_SUMS: usize = 4;
-const ERROR_COUNTS: usize = ERROR_SUMS + MEMORIES.len();
-const COEFFICIENTS: usize = ERROR_COUNTS + MEMORIES.len();
-const CROSS: usize = COEFFICIENTS + FEATURES;
-const GRAM: usize = CROSS + FEATURES;
+parts! {
+    pub(super) struct State {
+        rounds: Width::One,
+        last_error: Width::One,
+        last_outcome: Width::One,
+        squared_error: Width::One,
+        error_sums: Repeat(MEMORIES.len(), Width::One),
+        error_counts: Repeat(MEMORIES.len(), Width::One),
+        coefficients: Repeat(FEATURES, Width::One),
+        cross: Repeat(FEATURES, Width::One),
+        gram: Repeat(gram(FEATURES, 0), Width::One),
+    }
+}
 
 /// An entry of the symmetric Gram matrix, of which one triangle is kept.
 const fn gram(row: usize, column: usize) -> usize {
-    if row < column { gram(column, row) } else { GRAM + row * (row + 1) / 2 + column }
+    if row < column { gram(column, row) } else { row * (row + 1) / 2 + column }
 }
 
 impl Regression {
-    pub const SIZE: usize = gram(FEATURES, 0);
-
     /// The expected error. The features are kept for the update.
     #[inline(always)]
     pub fn predict<S: Simd>(
@@ -42,17 +45,18 @@ impl Regression {
         base: Vector<S>,
         memo: &mut [Block],
     ) -> Vector<S> {
-        let started = lanes.load(&state[ROUNDS]).simd_gt(0.0);
+        let state = State::of(lanes, state);
+        let started = lanes.load(&state.rounds[0]).simd_gt(0.0);
         let features = [
-            lanes.load(&state[ERROR_SUMS]) / (lanes.load(&state[ERROR_COUNTS]) + 1.0),
-            lanes.load(&state[ERROR_SUMS + 1]) / (lanes.load(&state[ERROR_COUNTS + 1]) + 1.0),
-            lanes.load(&state[LAST_ERROR]),
-            lanes.keep(started, lanes.load(&state[LAST_OUTCOME]) - base),
+            lanes.load(&state.error_sums[0]) / (lanes.load(&state.error_counts[0]) + 1.0),
+            lanes.load(&state.error_sums[1]) / (lanes.load(&state.error_counts[1]) + 1.0),
+            lanes.load(&state.last_error[0]),
+            lanes.keep(started, lanes.load(&state.last_outcome[0]) - base),
         ];
         let mut expected = lanes.splat(0.0);
         for (index, &feature) in features.iter().enumerate() {
             memo[index] = feature.to_array();
-            expected += feature * lanes.load(&state[COEFFICIENTS + index]);
+            expected += feature * lanes.load(&state.coefficients[index]);
         }
         expected
     }
@@ -66,33 +70,33 @@ impl Regression {
         outcome: Vector<S>,
         delay: Vector<S>,
     ) {
-        let (state, error, one) = (&mut state[..Self::SIZE], outcome - base, lanes.splat(1.0));
-        let rounds = add(&mut state[ROUNDS], 1.0, one);
-        let squared_error = add(&mut state[SQUARED_ERROR], 1.0, error * error);
-        (state[LAST_ERROR], state[LAST_OUTCOME]) = (error.to_array(), outcome.to_array());
+        let (state, error, one) = (State::of(lanes, state), outcome - base, lanes.splat(1.0));
+        let rounds = add(&mut state.rounds[0], 1.0, one);
+        let squared_error = add(&mut state.squared_error[0], 1.0, error * error);
+        (state.last_error[0], state.last_outcome[0]) = (error.to_array(), outcome.to_array());
         for (index, memory) in MEMORIES.into_iter().enumerate() {
-            add(&mut state[ERROR_SUMS + index], memory, error);
-            add(&mut state[ERROR_COUNTS + index], memory, one);
+            add(&mut state.error_sums[index], memory, error);
+            add(&mut state.error_counts[index], memory, one);
         }
         for row in 0..FEATURES {
             let feature = lanes.load(&features[row]);
-            add(&mut state[CROSS + row], 1.0, feature * error);
+            add(&mut state.cross[row], 1.0, feature * error);
             for column in 0..row + 1 {
-                add(&mut state[gram(row, column)], 1.0, feature * lanes.load(&features[column]));
+                add(&mut state.gram[gram(row, column)], 1.0, feature * lanes.load(&features[column]));
             }
         }
         // One Gauss-Seidel sweep a round keeps up with a solution that moves this slowly.
         let shrinkage = delay * PENALTY_ROUNDS / rounds;
         for row in 0..FEATURES {
-            let own = lanes.load(&state[gram(row, row)]);
+            let own = lanes.load(&state.gram[gram(row, row)]);
             let inverse = 1.0 / (own + shrinkage * (own + squared_error * SMALLEST_SCALE) + 1e-280);
-            let mut unexplained = lanes.load(&state[CROSS + row]);
+            let mut unexplained = lanes.load(&state.cross[row]);
             for step in 1..FEATURES {
                 let column = (row + step) % FEATURES;
                 unexplained -=
-                    lanes.load(&state[gram(row, column)]) * lanes.load(&state[COEFFICIENTS + column]);
+                    lanes.load(&state.gram[gram(row, column)]) * lanes.load(&state.coefficients[column]);
             }
-            state[COEFFICIENTS + row] = (unexplained * inverse).to_array();
+            state.coefficients[row] = (unexplained * inverse).to_array();
         }
     }
 }
@@ -106,9 +110,9 @@ fn add<S: Simd>(total: &mut Block, discount: f64, amount: Vector<S>) -> Vector<S
 
 /// A multiple of the experts' present disagreement, stepped towards the side on which outcomes keep falling.
 /// It follows any quantile, and a scale that changes quickly.
-pub(super) struct Nudge;
+pub(super) struct QuantileTracker;
 
-impl Nudge {
+impl QuantileTracker {
     const MEMORY: f64 = 0.5;
     /// It is divided by the delay, since late feedback makes a step overshoot.
     const STEP: f64 = 0.5;
@@ -128,15 +132,15 @@ impl Nudge {
     pub fn update<S: Simd>(
         lanes: Lanes<S>,
         multiple: &mut Block,
-        nudged: Vector<S>,
-        lesson: Lesson<S>,
+        tracked: Vector<S>,
+        feedback: Feedback<S>,
         delay: Vector<S>,
     ) {
-        let missed = (nudged - lesson.outcome).abs().simd_gt(0.0);
+        let missed = (tracked - feedback.outcome).abs().simd_gt(0.0);
         add(
             multiple,
             Self::MEMORY,
-            lanes.keep(missed, side(nudged, lesson.outcome, lesson.level) * (-Self::STEP / delay)),
+            lanes.keep(missed, side(tracked, feedback.outcome, feedback.level) * (-Self::STEP / delay)),
         );
     }
 }

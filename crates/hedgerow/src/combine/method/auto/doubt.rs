@@ -1,6 +1,6 @@
 //! Until experts have a record, one whose forecast is far from the others' gets less of the prior.
 
-use super::*;
+use crate::simd::*;
 
 /// Half the prior is lost at this many median distances from the median, times one more than the rounds learned.
 const REACH: f64 = 3.0;

@@ -11,12 +11,12 @@ mod correction;
 mod doubt;
 mod screen;
 
-use super::blend::{Blend, average, awake, blend, present, slope_regrets, sum_of_awake};
+use super::blend::{average, awake, blend, present, slope_regrets};
 use super::*;
 use crate::Loss;
-use crate::rule::{Boa, Context, MlPol, Rule};
+use crate::rule::{Boa, Context, MlPol, RegretRule};
 use accuracy::Accuracy;
-use correction::{FEATURES, Nudge, Regression};
+use correction::{FEATURES, QuantileTracker, Regression};
 use screen::Screen;
 
 const MLPOL: MlPol = MlPol { discount: 1.0 };
@@ -43,78 +43,76 @@ pub(in crate::combine) struct Auto {
     pub even_prior: bool,
 }
 
-/// The parts of the state or of a memo, each as blocks.
-macro_rules! parts {
-    ($take:ident, $blocks:ident, $($part:ident: $size:expr),+) => { $(let $part = $take(&mut $blocks, $size);)+ };
+parts! {
+    struct State {
+        screen: screen::State::extent(),
+        mlpol: MlPol::extent(),
+        accuracy: Repeat(BY_ACCURACY.len(), accuracy::State::extent()),
+        member_accuracy: Over(MEMBERS, accuracy::State::extent()),
+        boa: Over(MEMBERS, Boa::extent()),
+        regression: correction::State::extent(),
+        tracker: Width::One,
+        top: Over(CANDIDATES, MlPol::extent()),
+    }
 }
 
-macro_rules! state_parts {
-    ($take:ident, $state:ident, $lanes:ident, $blocks:expr => $screen:ident, $mlpol:ident, $accuracy:ident,
-     $member_accuracy:ident, $boa:ident, $regression:ident, $nudge:ident, $top:ident) => {
-        parts!($take, $state,
-            $screen: screen::SIZE,
-            $mlpol: MlPol::size($blocks),
-            $accuracy: BY_ACCURACY.len() * Accuracy::size($blocks),
-            $member_accuracy: Accuracy::size($lanes.layout.blocks(MEMBERS)),
-            $boa: Boa::size($lanes.layout.blocks(MEMBERS)),
-            $regression: Regression::SIZE,
-            $nudge: 1,
-            $top: MlPol::size($lanes.layout.blocks(CANDIDATES)));
-    };
+parts! {
+    struct Memo {
+        screen: screen::Memo::extent(),
+        features: Repeat(FEATURES, Width::One),
+        base: Width::One,
+        members: Width::Fixed(MEMBERS),
+        candidates: Width::Fixed(CANDIDATES),
+    }
 }
 
 impl Method for Auto {
-    fn state_shape(&self) -> Shape {
-        let shape = Shape::default().with(Width::One, screen::SIZE).then(rule_shape::<MlPol>(Width::Experts));
-        (BY_ACCURACY.iter().fold(shape, |shape, _| shape.then(Accuracy::shape(Width::Experts))))
-            .then(Accuracy::shape(Width::Fixed(MEMBERS)))
-            .then(rule_shape::<Boa>(Width::Fixed(MEMBERS)))
-            .with(Width::One, Regression::SIZE + 1)
-            .then(rule_shape::<MlPol>(Width::Fixed(CANDIDATES)))
+    const VERSION: u32 = 1;
+
+    fn state_extent(&self) -> impl Extent {
+        State::extent()
     }
 
-    fn memo_shape(&self) -> Shape {
-        Shape::default()
-            .with(Width::One, screen::MEMO + FEATURES + 1)
-            .with(Width::Fixed(MEMBERS), 1)
-            .with(Width::Fixed(CANDIDATES), 1)
+    fn memo_extent(&self) -> impl Extent {
+        Memo::extent()
     }
 
     #[inline(always)]
     fn predict<S: Simd>(
         &self,
         lanes: Lanes<S>,
-        desk: &mut Desk,
-        mut state: &[Block],
+        context: &mut StepContext,
+        state: &[Block],
         forecasts: &mut [Block],
-        mut memo: &mut [Block],
+        memo: &mut [Block],
     ) -> Vector<S> {
-        let (blocks, layout) = (lanes.blocks, lanes.layout);
-        state_parts!(take, state, lanes, blocks => screen, mlpol, accuracy, member_accuracy, boa, regression, nudge, top);
-        parts!(take_mut, memo, screen_memo: screen::MEMO, features: FEATURES, base_memo: 1,
-            members: layout.blocks(MEMBERS), candidates: layout.blocks(CANDIDATES));
+        let (blocks, accuracy_size) = (lanes.blocks, accuracy::State::extent().blocks(lanes));
+        let State { screen, mlpol, accuracy, member_accuracy, boa, regression, tracker, top } =
+            State::of(lanes, state);
+        let Memo { screen: screen_memo, features, base: base_memo, members, candidates } =
+            Memo::of(lanes, memo);
         let screen = Screen::load(lanes, screen);
-        let (middle, mut mean) = screen.check_forecasts(lanes, desk, forecasts, screen_memo);
+        let (middle, mut mean) = screen.check_forecasts(lanes, context, forecasts, screen_memo);
 
         let experts = lanes.field(forecasts);
-        let ([tempered], scratch) = fields_mut(desk.scratch, blocks);
+        let ([tempered], scratch) = fields_mut(context.scratch, blocks);
         let doubts =
             self.even_prior && doubt::temper(lanes, (experts, middle.median()), screen.rounds, tempered);
-        let awake = awake(lanes, experts, lanes.field(if doubts { tempered } else { desk.prior }));
+        let awake = awake(lanes, experts, lanes.field(if doubts { tempered } else { context.prior }));
         if doubts {
             mean = average(lanes, experts, awake, &mut []);
         }
-        let (kept, _) = fields_mut::<MEAN>(scratch, if desk.explain { blocks } else { 0 });
+        let (kept, _) = fields_mut::<MEAN>(scratch, if context.explain { blocks } else { 0 });
         let mut blends = [mean; MEMBERS];
         blends[0] = blend(
             lanes,
             experts,
             awake,
-            fetching(desk.upcoming, 0, MLPOL.scores(lanes, mlpol, awake, &mut [])),
+            fetching(context.upcoming, 0, MLPOL.scores(lanes, mlpol, awake, &mut [])),
             kept[0],
         );
         for (index, rule) in BY_ACCURACY.iter().enumerate() {
-            let scores = rule.scores(lanes, &accuracy[index * Accuracy::size(blocks)..], awake);
+            let scores = rule.scores(lanes, &accuracy[index * accuracy_size..], awake);
             blends[index + 1] = average(lanes, experts, scores, kept[index + 1]);
         }
         let mut values = [lanes.splat(f64::NAN); MEMBERS];
@@ -143,13 +141,13 @@ impl Method for Auto {
         let correct =
             mean.low.simd_lt(mean.high) & !flawless & Mask::splat(lanes.simd, self.loss != Loss::Log);
         // A regression aims at the middle of the outcomes, which is no use to any other level.
-        let central = lanes.load(&desk.level).simd_eq(0.5);
+        let central = lanes.load(&context.level).simd_eq(0.5);
         let regressed = base.forecast + Regression::predict(lanes, regression, base.forecast, features);
-        let nudged = base.forecast + Nudge::predict(lanes, &nudge[0], experts, base.forecast);
+        let tracked = base.forecast + QuantileTracker::predict(lanes, &tracker[0], experts, base.forecast);
         let (low, high) = screen.seen(mean.low, mean.high);
         let regressed = lanes.or(correct & central, regressed.max(low).min(high), f64::NAN);
         lanes.pack(
-            &[base.forecast, regressed, lanes.or(correct, nudged.max(low).min(high), f64::NAN)],
+            &[base.forecast, regressed, lanes.or(correct, tracked.max(low).min(high), f64::NAN)],
             candidates,
         );
 
@@ -158,32 +156,39 @@ impl Method for Auto {
         let forecast =
             blend(over, candidates, present, MLPOL.scores(over, top, present, &mut []), &mut []).forecast;
 
-        if desk.explain {
+        if context.explain {
             for (member, scores) in kept.iter().enumerate() {
                 blends[member].add_weights(
                     lanes,
                     lanes.field(scores),
                     lanes.get(&shares, member) / base.total,
-                    desk.weights,
+                    context.weights,
                 );
             }
-            mean.add_weights(lanes, awake, lanes.get(&shares, MEAN) / base.total, desk.weights);
-            middle.add_weights(lanes, forecasts, lanes.get(&shares, MEDIAN) / base.total, desk.weights);
-            desk.offset = (forecast - base.forecast).to_array();
+            mean.add_weights(lanes, awake, lanes.get(&shares, MEAN) / base.total, context.weights);
+            middle.add_weights(lanes, forecasts, lanes.get(&shares, MEDIAN) / base.total, context.weights);
+            context.offset = (forecast - base.forecast).to_array();
         }
         forecast
     }
 
     #[inline(always)]
-    fn observe<S: Simd>(&self, lanes: Lanes<S>, desk: &mut Desk, state: &mut [Block], lesson: Lesson<S>) {
-        let mut screen = Screen::load(lanes, state);
-        let verdict = screen.check_outcome(lanes, lesson.memo, lesson.outcome);
+    fn observe<S: Simd>(
+        &self,
+        lanes: Lanes<S>,
+        context: &mut StepContext,
+        state: &mut [Block],
+        feedback: Feedback<S>,
+    ) {
+        let mut screen = Screen::load(lanes, State::of(lanes, &*state).screen);
+        let verdict = screen.check_outcome(lanes, Memo::of(lanes, feedback.memo).screen, feedback.outcome);
         let skip = verdict.wild | verdict.stale;
         if (skip | verdict.restart).any_true() {
-            (desk.set_aside, desk.restarted) = (verdict.wild.to_bitmask(), verdict.restart.to_bitmask());
+            (context.set_aside, context.restarted) =
+                (verdict.wild.to_bitmask(), verdict.restart.to_bitmask());
         }
         let before = skip.any_true().then(|| state.to_vec());
-        self.learn(lanes, desk, state, lesson, verdict.delay);
+        self.learn(lanes, context, state, feedback, verdict.delay);
         for (block, before) in state.iter_mut().zip(before.iter().flatten()) {
             *block = skip.select(lanes.load(before), lanes.load(block)).to_array();
         }
@@ -192,7 +197,7 @@ impl Method for Auto {
                 *block = lanes.keep(!verdict.restart, lanes.load(block)).to_array();
             }
         }
-        screen.store(state);
+        screen.store(lanes, State::of(lanes, state).screen);
     }
 }
 
@@ -201,28 +206,29 @@ impl Auto {
     fn learn<S: Simd>(
         &self,
         lanes: Lanes<S>,
-        desk: &mut Desk,
-        mut state: &mut [Block],
-        lesson: Lesson<S>,
+        context: &mut StepContext,
+        state: &mut [Block],
+        feedback: Feedback<S>,
         delay: Vector<S>,
     ) {
-        let (blocks, layout, mut memo) = (lanes.blocks, lanes.layout, lesson.memo);
-        state_parts!(take_mut, state, lanes, blocks => _screen, mlpol, accuracy, member_accuracy, boa, regression, nudge, top);
-        parts!(take, memo, _screen_memo: screen::MEMO, features: FEATURES, base: 1,
-            members: layout.blocks(MEMBERS), candidates: layout.blocks(CANDIDATES));
+        let accuracy_size = accuracy::State::extent().blocks(lanes);
+        let State { mlpol, accuracy, member_accuracy, boa, regression, tracker, top, .. } =
+            State::of(lanes, state);
+        let Memo { features, base, members, candidates, .. } = Memo::of(lanes, feedback.memo);
         let base = lanes.load(&base[0]);
 
         // While a flawless expert is followed MLpol's own forecast is not kept, and the base stands in.
         let own = lanes.get(members, 0);
-        let by_mlpol = Lesson { issued: own.is_nan().select(base, own), ..lesson };
+        let by_mlpol = Feedback { issued: own.is_nan().select(base, own), ..feedback };
         MLPOL.update(lanes, mlpol, Context::default(), slope_regrets(lanes, self.loss, by_mlpol));
-        let excess = accuracy::excess_losses(lanes, self.loss, lesson, desk.scratch);
+        let excess = accuracy::excess_losses(lanes, self.loss, feedback, context.scratch);
         for (index, rule) in BY_ACCURACY.iter().enumerate() {
-            rule.update(lanes, &mut accuracy[index * Accuracy::size(blocks)..], excess);
+            rule.update(lanes, &mut accuracy[index * accuracy_size..], excess);
         }
 
         let mut scratch = [[0.0; LANES]; MEMBERS];
-        let (over, by_base) = (lanes.over(MEMBERS), Lesson { forecasts: members, issued: base, ..lesson });
+        let (over, by_base) =
+            (lanes.over(MEMBERS), Feedback { forecasts: members, issued: base, ..feedback });
         MEMBER_ACCURACY.update(
             over,
             member_accuracy,
@@ -230,14 +236,14 @@ impl Auto {
         );
         BOA.update(over, boa, Context::default(), slope_regrets(over, self.loss, by_base));
 
-        Regression::update(lanes, regression, features, base, lesson.outcome, delay);
-        Nudge::update(lanes, &mut nudge[0], lanes.get(candidates, 2), lesson, delay);
+        Regression::update(lanes, regression, features, base, feedback.outcome, delay);
+        QuantileTracker::update(lanes, &mut tracker[0], lanes.get(candidates, 2), feedback, delay);
         let over = lanes.over(CANDIDATES);
         MLPOL.update(
             over,
             top,
             Context::default(),
-            slope_regrets(over, self.loss, Lesson { forecasts: candidates, ..lesson }),
+            slope_regrets(over, self.loss, Feedback { forecasts: candidates, ..feedback }),
         );
     }
 }

@@ -4,7 +4,9 @@
 //! units and to a shift. Until outcomes have varied there is none, which lets the first sale of intermittent demand
 //! through. Values that all have much the same size give a second yardstick, which works from the first round.
 
-use super::*;
+use crate::combine::method::StepContext;
+use crate::combine::method::blend::{Blend, average, awake};
+use crate::simd::*;
 
 /// A value is wild beyond this many yardsticks.
 const TOLERANCE: f64 = 20.0;
@@ -15,10 +17,26 @@ const SETTLED_ROUNDS: f64 = 8.0;
 /// After this many rounds the first ones, which could not be judged when they came, are judged by the others.
 const AUDIT_ROUND: f64 = 6.0;
 
-/// Blocks of state.
-pub(super) const SIZE: usize = 9;
-/// Blocks of memo: the least and greatest forecast that was kept, and the rounds and restarts at the time.
-pub(super) const MEMO: usize = 4;
+parts! {
+    pub(super) struct State {
+        rounds: Width::One,
+        restarts: Width::One,
+        doubting: Width::One,
+        highs: Repeat(2, Width::One),
+        negated_lows: Repeat(2, Width::One),
+        misses: Repeat(2, Width::One),
+    }
+}
+
+parts! {
+    pub(super) struct Memo {
+        /// The least and greatest forecast that was kept.
+        low: Width::One,
+        high: Width::One,
+        rounds: Width::One,
+        restarts: Width::One,
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Screen<S: Simd> {
@@ -45,22 +63,26 @@ pub(super) struct Verdict<S: Simd> {
 impl<S: Simd> Screen<S> {
     #[inline(always)]
     pub fn load(lanes: Lanes<S>, state: &[Block]) -> Self {
-        let state = &state[..SIZE];
+        let state = State::of(lanes, state);
         Self {
-            rounds: lanes.load(&state[0]),
-            restarts: lanes.load(&state[1]),
-            doubting: lanes.load(&state[2]),
-            highs: [lanes.load(&state[3]), lanes.load(&state[4])],
-            negated_lows: [lanes.load(&state[5]), lanes.load(&state[6])],
-            misses: [lanes.load(&state[7]), lanes.load(&state[8])],
+            rounds: lanes.load(&state.rounds[0]),
+            restarts: lanes.load(&state.restarts[0]),
+            doubting: lanes.load(&state.doubting[0]),
+            highs: [lanes.load(&state.highs[0]), lanes.load(&state.highs[1])],
+            negated_lows: [lanes.load(&state.negated_lows[0]), lanes.load(&state.negated_lows[1])],
+            misses: [lanes.load(&state.misses[0]), lanes.load(&state.misses[1])],
         }
     }
 
     #[inline(always)]
-    pub fn store(self, state: &mut [Block]) {
-        let Self { rounds, restarts, doubting, highs: [a, b], negated_lows: [c, d], misses: [e, f] } = self;
-        for (block, value) in state.iter_mut().zip([rounds, restarts, doubting, a, b, c, d, e, f]) {
-            *block = value.to_array();
+    pub fn store(self, lanes: Lanes<S>, state: &mut [Block]) {
+        let state = State::of(lanes, state);
+        (state.rounds[0], state.restarts[0]) = (self.rounds.to_array(), self.restarts.to_array());
+        state.doubting[0] = self.doubting.to_array();
+        for at in 0..2 {
+            (state.highs[at], state.negated_lows[at]) =
+                (self.highs[at].to_array(), self.negated_lows[at].to_array());
+            state.misses[at] = self.misses[at].to_array();
         }
     }
 
@@ -96,7 +118,7 @@ impl<S: Simd> Screen<S> {
     pub fn check_forecasts(
         self,
         lanes: Lanes<S>,
-        desk: &mut Desk,
+        context: &mut StepContext,
         forecasts: &mut [Block],
         memo: &mut [Block],
     ) -> (Middle<S>, Blend<S>) {
@@ -104,7 +126,7 @@ impl<S: Simd> Screen<S> {
         loop {
             let mean = {
                 let own = lanes.field(forecasts);
-                average(lanes, own, awake(lanes, own, lanes.field(desk.prior)), &mut [])
+                average(lanes, own, awake(lanes, own, lanes.field(context.prior)), &mut [])
             };
             let middle = middle(lanes, forecasts);
             // The majority is believed, so a shift that the experts foresee goes through. Of two middle
@@ -122,9 +144,9 @@ impl<S: Simd> Screen<S> {
                 limit = lanes.or(!first | all_but_one_agree(lanes, forecasts, anchor), limit, f64::INFINITY);
             }
             if checked || !((mean.high - high).simd_gt(limit) | (low - mean.low).simd_gt(limit)).any_true() {
-                for (block, value) in memo.iter_mut().zip([mean.low, mean.high, self.rounds, self.restarts]) {
-                    *block = value.to_array();
-                }
+                let memo = Memo::of(lanes, memo);
+                (memo.low[0], memo.high[0]) = (mean.low.to_array(), mean.high.to_array());
+                (memo.rounds[0], memo.restarts[0]) = (self.rounds.to_array(), self.restarts.to_array());
                 return (middle, mean);
             }
             for forecast in &mut *forecasts {
@@ -132,20 +154,21 @@ impl<S: Simd> Screen<S> {
                 let wild = (value - high).simd_gt(limit) | (low - value).simd_gt(limit);
                 *forecast = lanes.or(!wild, value, f64::NAN).to_array();
             }
-            (desk.screened, checked) = (true, true);
+            (context.screened, checked) = (true, true);
         }
     }
 
     /// Judges a round by its worst miss, and takes it into the yardstick if it passes.
     #[inline(always)]
     pub fn check_outcome(&mut self, lanes: Lanes<S>, memo: &[Block], outcome: Vector<S>) -> Verdict<S> {
-        let (low, high) = (lanes.load(&memo[0]), lanes.load(&memo[1]));
+        let memo = Memo::of(lanes, memo);
+        let (low, high) = (lanes.load(&memo.low[0]), lanes.load(&memo.high[0]));
         let miss = (outcome - low).abs().max((outcome - high).abs());
-        let stale = lanes.load(&memo[3]).simd_ne(self.restarts);
+        let stale = lanes.load(&memo.restarts[0]).simd_ne(self.restarts);
         // A second wild round in a row is a real shift.
         let wild = !stale & miss.simd_gt(self.limit_beside(lanes, low, high)) & self.doubting.simd_eq(0.0);
         let (accepted, first) = (!(stale | wild), self.rounds.simd_eq(0.0));
-        let delay = self.rounds - lanes.load(&memo[2]) + 1.0;
+        let delay = self.rounds - lanes.load(&memo.rounds[0]) + 1.0;
         for (pair, value) in
             [(&mut self.highs, outcome), (&mut self.negated_lows, -outcome), (&mut self.misses, miss)]
         {

@@ -1,0 +1,88 @@
+//! Makes one record of the rows that have the same keys.
+
+use super::records::{Record, Records, agree};
+use crate::Result;
+use crate::combine::schema::roles::Roles;
+use crate::error::refuse;
+use crate::table::{Groups, Row, Table, may_unpack};
+use crate::text::{grouped, listed, quoted};
+
+/// Merges the rows that have the same keys. Returns each row's record, and an empty matrix for `experts`.
+pub(super) fn merge(
+    records: Records,
+    table: &Table,
+    roles: &Roles,
+    experts: usize,
+) -> Result<(Records, Vec<u32>, Vec<f64>)> {
+    if roles.time.is_none() {
+        refuse!(
+            "{}: rows are matched by their time, and there is no time column; name it with --time",
+            table.name()
+        );
+    }
+    let (series, times) = (|row| records.series.get(row).copied().unwrap_or(0), &records.times.values);
+    let Groups { of_row, first_rows } = if records.cutoffs.is_empty() && records.levels.is_empty() {
+        Groups::of((0..records.count).map(|row| (series(row), times[row])))
+    } else {
+        let more = |row| {
+            (records.cutoffs.get(row).copied(), records.levels.get(row).map(|level: &f64| level.to_bits()))
+        };
+        Groups::of((0..records.count).map(|row| (series(row), times[row], more(row))))
+    };
+    let mut outcomes = vec![f64::NAN; first_rows.len()];
+    for (row, (&record, &outcome)) in of_row.iter().zip(&records.outcomes).enumerate() {
+        if !agree(&mut outcomes[record as usize], outcome) {
+            let other = (0..row)
+                .find(|&other| of_row[other] == record && !records.outcomes[other].is_nan())
+                .unwrap_or(row);
+            refuse!(
+                "{}: the outcomes {} and {outcome} disagree; make them the same{}",
+                table.places(Row(other), Row(row)),
+                records.outcomes[other],
+                key_hint(table, roles)
+            );
+        }
+    }
+    let values = matrix(table, first_rows.len(), experts)?;
+    Ok((Records { outcomes, ..records.select(first_rows.iter().copied().map(Record)) }, of_row, values))
+}
+
+/// A NaN that no parser makes, for cells that no row has filled.
+pub(super) const UNFILLED: f64 = f64::from_bits(f64::NAN.to_bits() + 1);
+
+pub(super) fn matrix(table: &Table, rows: usize, width: usize) -> Result<Vec<f64>> {
+    if !may_unpack((table.rows * table.stride) as u64, (rows * width) as u64) {
+        refuse!(
+            "{}: {} rounds by {} experts would be almost all gaps, which is past the limit; check which column names the model",
+            table.name(),
+            grouped(rows),
+            grouped(width)
+        );
+    }
+    Ok(vec![UNFILLED; rows * width])
+}
+
+/// The error for two rows with the same keys.
+pub(crate) fn repeated(table: &Table, roles: &Roles, first: Row, second: Row) -> crate::Error {
+    let time = roles.time.map(|column| quoted(&table.keys(column).get(first.0))).unwrap_or_default();
+    let series = if roles.by.is_empty() { "" } else { "the same series and " };
+    crate::Error::Input(format!(
+        "{}: both have {series}the time {time}; delete one{}",
+        table.places(first, second),
+        key_hint(table, roles)
+    ))
+}
+
+pub(super) fn key_hint(table: &Table, roles: &Roles) -> String {
+    let texts = roles.unused.iter().filter(|&&(column, reason)| {
+        reason != "ignored" && table.is_text(column) && !table.columns[column].name.is_empty()
+    });
+    match listed(texts.map(|&(column, _)| &table.columns[column].name)) {
+        names if names.is_empty() => {
+            ", or name the column that tells them apart with --by, --cutoff or --model".into()
+        }
+        names => {
+            format!(", or name the column that tells them apart ({names}?) with --by, --cutoff or --model")
+        }
+    }
+}

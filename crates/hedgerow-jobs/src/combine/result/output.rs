@@ -1,0 +1,168 @@
+//! The tables that `combine` writes.
+
+use crate::combine::layout::records::Record;
+use crate::combine::prepared::Prepared;
+use crate::combine::schema::vocabulary::model_in;
+use crate::table::{Cells, Sheet};
+use crate::text::folded;
+use hedgerow::combine::Replay;
+use rayon::prelude::*;
+use std::borrow::Cow;
+
+/// Results in the order of the input.
+pub(crate) struct View<'a> {
+    prepared: &'a Prepared,
+    /// Each record's round; empty if they are the same.
+    rounds: Vec<u32>,
+    /// Records in a row of the output.
+    width: usize,
+}
+
+impl<'a> View<'a> {
+    pub fn new(prepared: &'a Prepared) -> Self {
+        let mut rounds = vec![0; prepared.rounds.records.len()];
+        prepared.rounds.records.iter().zip(0..).for_each(|(&record, round)| rounds[record as usize] = round);
+        Self { prepared, rounds, width: prepared.records.endings.len().max(1) }
+    }
+
+    fn round(&self, record: usize) -> usize {
+        self.rounds.get(record).map_or(record, |&round| round as usize)
+    }
+
+    /// A sheet with a row for every `step` records, and the given columns of the table.
+    fn sheet(&self, step: usize, columns: impl IntoIterator<Item = usize>) -> Sheet<'_> {
+        let Prepared { table, records, roles, .. } = self.prepared;
+        let source_rows = if step == 1 {
+            Cow::Borrowed(&records.rows[..])
+        } else {
+            records.rows.iter().step_by(step).copied().collect()
+        };
+        let mut sheet = Sheet { rows: records.count / step, source_rows, columns: Vec::new() };
+        for column in columns {
+            let own = &table.columns[column];
+            let unnamed_time = Some(column) == roles.time && crate::schema::vocabulary::is_unnamed(&own.name);
+            let numeric = own.slot.filter(|_| {
+                own.keys.is_none()
+                    || roles.forecasts.contains(&column)
+                    || roles.long.is_some_and(|long| long.1 == column)
+            });
+            match (&own.keys, numeric) {
+                _ if roles.targets.first() == Some(&column) => {
+                    self.add_outcomes(&mut sheet, roles.target_name.as_ref().unwrap_or(&own.name))
+                }
+                (_, Some(slot)) => sheet.add_numbers(&own.name, move |row| {
+                    table.row(records.row(Record::at(row * step)).0)[slot]
+                }),
+                (Some(keys), None) => sheet.add_keys(if unnamed_time { "time" } else { &own.name }, keys),
+                (None, None) => {}
+            }
+        }
+        sheet
+    }
+
+    fn add_outcomes<'s>(&'s self, sheet: &mut Sheet<'s>, name: &str) {
+        let outcomes = self.prepared.scored_panel().outcomes;
+        sheet.add_numbers(name, move |row| outcomes[self.round(row * self.width)]);
+    }
+
+    /// The keys, the outcome and the combined forecast; for a hub, its own layout.
+    pub fn forecasts<'s>(&'s self, replay: &'s Replay, keep: bool) -> Sheet<'s> {
+        let Prepared { table, records, roles, outcome_table, .. } = self.prepared;
+        let is_hub = roles.output_type.is_some();
+        let mut columns = roles.key_columns();
+        columns.extend(roles.targets.first().filter(|_| !is_hub));
+        if keep && roles.long.is_none() && table.files.len() == 1 {
+            let is_kept = |&column: &usize| {
+                folded(model_in(&table.columns[column].name)) != "combined"
+                    || roles.forecasts.contains(&column)
+            };
+            columns = (0..table.columns.len())
+                .filter(is_kept)
+                .filter(|column| !roles.targets.iter().skip(1).any(|target| target == column))
+                .collect();
+        }
+        let mut sheet = self.sheet(self.width, columns);
+        if let Some(outcome_table) = outcome_table.as_ref().filter(|_| roles.targets.is_empty() && !is_hub) {
+            self.add_outcomes(&mut sheet, &outcome_table.table.columns[outcome_table.column].name);
+        }
+        let endings = if records.endings.is_empty() { &[String::new()][..] } else { &records.endings };
+        if keep && (roles.long.is_some() || table.files.len() > 1) {
+            // Several rows went into each round, so the forecasts are laid out side by side.
+            let (values, stride) = records.values(table);
+            for (name, &column) in
+                records.experts.iter().zip(&records.columns).filter(|(_, column)| **column < stride)
+            {
+                for (offset, ending) in endings.iter().enumerate() {
+                    sheet.add_numbers(&format!("{name}{ending}"), move |row| {
+                        values[(row * self.width + offset) * stride + column]
+                    });
+                }
+            }
+        }
+        for (offset, ending) in endings.iter().enumerate() {
+            let name = if is_hub { "value".to_owned() } else { format!("combined{ending}") };
+            sheet.add_numbers(&name, move |row| replay.combined[self.round(row * self.width + offset)]);
+        }
+        sheet
+    }
+
+    /// The keys, a weight for each expert, and the offset. Each end of an interval has its own row.
+    pub fn weights<'s>(&'s self, replay: &'s Replay) -> Sheet<'s> {
+        let Prepared { records, roles, .. } = self.prepared;
+        let mut sheet = self.sheet(1, roles.key_columns());
+        if !records.endings.is_empty() {
+            sheet.add_numbers("quantile", |record| records.levels[record]);
+        }
+        let width = records.experts.len() + 1;
+
+        for expert in self.prepared.experts_as_given().into_iter().chain([width - 1]) {
+            let name = records.experts.get(expert).map_or("offset", String::as_str);
+            sheet.add_numbers(name, move |record| replay.weights[self.round(record) * width + expert]);
+        }
+        sheet
+    }
+}
+
+impl Prepared {
+    /// The experts in the order of the table's columns.
+    pub(crate) fn experts_as_given(&self) -> Vec<usize> {
+        let mut experts: Vec<_> = (0..self.records.experts.len()).collect();
+        experts.sort_by_key(|&expert| self.records.columns[expert]);
+        experts
+    }
+}
+
+/// A sheet's numbers, and the input rows that hold its keys.
+#[derive(Clone, Debug, Default)]
+pub struct Columns {
+    /// The key columns by name. Their text is given only if the input was a file, since a frame has its own.
+    pub keys: Vec<(String, Vec<String>)>,
+    /// The input row for each row.
+    pub rows: Vec<u32>,
+    /// The other columns.
+    pub numbers: Vec<(String, Vec<f64>)>,
+}
+
+impl Columns {
+    pub(crate) fn of(sheet: &Sheet, prepared: &Prepared, with_text: bool) -> Self {
+        let source = |row: usize| prepared.table.original_row(sheet.source_row(row)) as u32;
+        let mut columns = Self { rows: (0..sheet.rows).map(source).collect(), ..Self::default() };
+        for (name, cells) in &sheet.columns {
+            match cells {
+                Cells::Keys(keys) => {
+                    let text = (0..if with_text { sheet.rows } else { 0 })
+                        .map(|row| keys.get(sheet.source_row(row)).into_owned());
+                    columns.keys.push((name.clone(), text.collect()));
+                }
+                Cells::Numbers(number) => {
+                    let values = match sheet.rows > 50_000 {
+                        true => (0..sheet.rows).into_par_iter().map(number).collect(),
+                        false => (0..sheet.rows).map(number).collect(),
+                    };
+                    columns.numbers.push((name.clone(), values));
+                }
+            }
+        }
+        columns
+    }
+}

@@ -1,0 +1,237 @@
+//! What `combine` has to say, as data.
+
+use super::scores::{Scorecard, Scorer};
+use crate::combine::prepared::Prepared;
+use crate::combine::resume::StateChange;
+use crate::combine::timing::rounds::Round;
+use crate::names::shown;
+use crate::text::{counted, listed, quoted, short};
+use crate::time;
+use hedgerow::combine::{Note, Replay, Screened};
+use hedgerow::{Delay, Rule};
+use serde::Serialize;
+
+/// The role given to each column.
+#[derive(Clone, Debug, Default, Serialize)]
+#[allow(missing_docs)]
+pub struct ColumnRoles {
+    pub target: Option<String>,
+    pub time: Option<String>,
+    pub by: Vec<String>,
+    pub cutoff: Option<String>,
+    pub quantile: Option<String>,
+    pub model: Option<String>,
+    pub value: Option<String>,
+    /// Each with the reason.
+    pub unused: Vec<(String, &'static str)>,
+}
+
+/// A wild value that the default rule did not use. Its row is still scored.
+#[derive(Clone, Debug, Serialize)]
+pub struct SetAside {
+    /// The row's number in its file, unless an earlier run brought it.
+    pub row: Option<usize>,
+    #[allow(missing_docs)]
+    pub series: String,
+    #[allow(missing_docs)]
+    pub time: Option<String>,
+    /// Whose forecast it was; `None` for an outcome.
+    pub expert: Option<String>,
+    /// The same in words.
+    pub message: String,
+}
+
+/// The summary of `combine`. The main card is for point forecasts, or for quantiles if there is nothing else.
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct Summary {
+    pub rule: Rule,
+    pub loss: String,
+    /// `None` where cutoffs say what was known.
+    pub horizon: Option<u32>,
+    pub pool: bool,
+    pub rows: usize,
+    pub series: usize,
+    pub experts: Vec<String>,
+    #[serde(flatten)]
+    pub card: Scorecard,
+    /// The card for quantiles, where there are point forecasts too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quantiles: Option<Scorecard>,
+    pub columns: ColumnRoles,
+    pub set_aside: Vec<SetAside>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<StateChange>,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl crate::Summary for Summary {
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+impl Summary {
+    pub(crate) fn new(
+        prepared: &Prepared,
+        replay: &Replay,
+        scorer: &Scorer,
+        state: Option<StateChange>,
+    ) -> Self {
+        let Prepared { table, roles, records, rounds, settings, outcome_table } = prepared;
+        let name = |column: usize| table.columns[column].name.clone();
+        let (points, quantiles) = (scorer.card(false), scorer.card(true));
+        let width = records.endings.len().max(1);
+        let mut notes: Vec<_> = scorer.omission().into_iter().collect();
+        if let (future @ 1.., beyond, longest) = rounds.future {
+            let capped = format!(
+                ", except that {} beyond the horizons learned used those for horizon {longest}",
+                counted(beyond / width, "row")
+            );
+            notes.push(format!(
+                "{} with no cutoff used the latest weights for their horizon{}",
+                counted(future / width, "row"),
+                if beyond > 0 { &capped } else { "" }
+            ));
+        }
+        if rounds.incomplete > 0 {
+            notes.push(format!(
+                "an expert that lacked some quantile levels sat out the round, {}",
+                counted(rounds.incomplete, "time")
+            ));
+        }
+        let mut warnings = [&table.remarks[..], &rounds.warnings].concat();
+        if let (Some(column), Delay::Horizon(horizon)) = (roles.horizon, settings.delay) {
+            let longest =
+                table.keys(column).map(|text| text.parse().unwrap_or(0.0)).into_iter().fold(0.0, f64::max);
+            if longest > f64::from(horizon) {
+                warnings.push(format!("column {} reaches {longest}, but --horizon is {horizon}; if it counts rounds, this replay leaks", quoted(&name(column))));
+            }
+        }
+        let panel = prepared.panel();
+        let is_silent = |&(_, &column): &(&String, &usize)| {
+            panel.values.iter().skip(column).step_by(panel.stride.max(1)).all(|value| value.is_nan())
+        };
+        let silent = listed(
+            panel
+                .experts
+                .iter()
+                .zip(panel.columns)
+                .filter(|_| state.is_none())
+                .filter(is_silent)
+                .map(|(name, _)| name),
+        );
+        warnings.extend((!silent.is_empty()).then(|| format!("there is no forecast at all from {silent}")));
+        warnings.extend(points.iter().flat_map(odd_experts));
+        Self {
+            rule: settings.rule,
+            loss: if points.is_none() && quantiles.is_some() {
+                "pinball".into()
+            } else {
+                settings.loss.to_string()
+            },
+            horizon: settings.delay.horizon(),
+            pool: settings.pool,
+            rows: records.count / width,
+            series: records.series_count(),
+            experts: prepared
+                .experts_as_given()
+                .into_iter()
+                .map(|expert| records.experts[expert].clone())
+                .collect(),
+            quantiles: quantiles.clone().filter(|_| points.is_some()),
+            card: points.or(quantiles).unwrap_or_default(),
+            columns: ColumnRoles {
+                target: roles.target_name.clone().or_else(|| {
+                    outcome_table
+                        .as_ref()
+                        .map(|outcome_table| outcome_table.table.columns[outcome_table.column].name.clone())
+                }),
+                time: roles.time.map(name),
+                by: roles.by.iter().copied().map(name).collect(),
+                cutoff: roles.cutoff.map(name),
+                quantile: roles.level.map(name),
+                model: roles.long.map(|(model, _)| name(model)),
+                value: roles.long.map(|(_, value)| name(value)),
+                unused: roles.unused.iter().map(|&(column, reason)| (name(column), reason)).collect(),
+            },
+            set_aside: replay.notes.iter().map(|note| set_aside(prepared, note)).collect(),
+            state,
+            notes,
+            warnings,
+        }
+    }
+}
+
+/// Warnings about columns whose scores suggest that they are no forecasts.
+fn odd_experts(card: &Scorecard) -> Vec<String> {
+    if card.scored_rows < 10 || card.gain.is_none() {
+        return Vec::new();
+    }
+    let scores = || card.expert_scores.iter().filter_map(|(name, score)| Some((name, score.as_f64()?)));
+    let mut ranked: Vec<_> = scores().map(|(_, score)| score).filter(|&score| score > 0.0).collect();
+    ranked.sort_unstable_by(f64::total_cmp);
+    let usual = ranked.get(ranked.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
+    let exact = listed(scores().filter(|&(_, score)| score == 0.0).map(|(name, _)| name));
+    let wild = listed(scores().filter(|&(_, score)| score > 10.0 * usual).map(|(name, _)| name));
+    let warnings = [
+        (!exact.is_empty())
+            .then(|| format!("the outcome is always exactly {exact}; if that is a copy and no forecast, --ignore it")),
+        (!wild.is_empty()).then(|| {
+            format!(
+                "the error of {wild} is over ten times the median expert's, which makes the mean easy to beat; \
+                 if that is no forecast, --ignore it"
+            )
+        }),
+    ];
+    warnings.into_iter().flatten().collect()
+}
+
+fn set_aside(prepared: &Prepared, note: &Note) -> SetAside {
+    let (panel, table) = (prepared.panel(), &prepared.table);
+    let row = note.round.map(|round| prepared.row_of(Round(round)));
+    let series = shown(&prepared.series_name(panel.tracks[note.track].series as usize));
+    let time = prepared.roles.time.map(|column| {
+        row.map_or_else(
+            || time::spell(note.time, prepared.records.times.clock),
+            |row| table.keys(column).get(row.0).into(),
+        )
+    });
+    let keys: Vec<_> = Some(&series)
+        .filter(|series| !series.is_empty())
+        .into_iter()
+        .chain(&time)
+        .map(|key| crate::text::inert(key))
+        .collect();
+    let place = match row {
+        Some(row) if keys.is_empty() => table.place(row),
+        Some(row) => format!("{} ({})", table.place(row), keys.join(", ")),
+        None => keys.join(", "),
+    };
+    let value = |value: Option<f64>| value.map(|value| format!(" {}", short(value))).unwrap_or_default();
+    let (expert, what) = match note.screened {
+        Screened::Forecast(expert) => {
+            let (name, forecast) =
+                (&panel.experts[expert], note.round.and_then(|round| panel.forecasts(round).nth(expert)));
+            (Some(name.clone()), format!("the forecast{} of {} was not used", value(forecast), quoted(name)))
+        }
+        Screened::Outcome => (
+            None,
+            format!(
+                "the outcome{} was not learned from",
+                value(note.round.map(|round| panel.outcomes[round]))
+            ),
+        ),
+        Screened::Restart => {
+            (None, "one of the rounds up to here held a wild value, so learning began again".into())
+        }
+    };
+    SetAside {
+        row: row.map(|row| table.line(row)),
+        series,
+        time,
+        expert,
+        message: format!("{place}: {what}"),
+    }
+}

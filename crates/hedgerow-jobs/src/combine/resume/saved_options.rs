@@ -1,0 +1,111 @@
+//! The options that a state keeps, so that later runs need not repeat them.
+
+use crate::Result;
+use crate::combine::options::Options;
+use crate::combine::prepared::Prepared;
+use crate::text::{folded, name_of, quoted};
+use clap::ValueEnum;
+use hedgerow::internal::CombinerState;
+use hedgerow::{Delay, Settings};
+
+const LIST_BREAK: &str = "\u{1e}";
+
+/// Fills in the column options that an earlier run saved.
+pub(crate) fn recall(options: &mut Options, state: &CombinerState) -> Result<()> {
+    let (columns, saved) = (&mut options.columns, |key: &str| state.labels().get(key).cloned());
+    for (key, option) in [("target", &mut columns.target), ("quantile", &mut columns.quantile)] {
+        match (&*option, saved(key)) {
+            (Some(given), Some(saved)) if folded(given) != folded(&saved) => {
+                return Err(conflict(&format!("--{key} {}", quoted(&saved))));
+            }
+            (_, saved) => *option = option.take().or(saved),
+        }
+    }
+    for (key, option) in [("time", &mut columns.time), ("cutoff", &mut columns.cutoff)] {
+        *option = option.take().or_else(|| saved(key));
+    }
+    for (key, option) in [("model", &mut columns.model), ("value", &mut columns.value)] {
+        *option = option.take().or_else(|| saved(key));
+    }
+    for (key, list) in
+        [("by", &mut columns.by), ("experts", &mut columns.experts), ("ignore", &mut columns.ignore)]
+    {
+        if let Some(saved) = saved(key).filter(|saved| list.is_empty() && !saved.is_empty()) {
+            *list = saved.split(LIST_BREAK).map(str::to_owned).collect();
+        }
+    }
+    columns.dates = columns.dates.or_else(|| ValueEnum::from_str(&saved("dates")?, true).ok());
+    options.read.decimal =
+        options.read.decimal.or_else(|| ValueEnum::from_str(&saved("decimal")?, true).ok());
+    check_settings(&options.learning.settings(state.settings())?, state.settings(), false)
+}
+
+fn conflict(saved: &str) -> crate::Error {
+    crate::Error::Input(format!(
+        "the state was made with {saved}, and this run conflicts with that; keep to it, or start a new state file"
+    ))
+}
+
+pub(super) fn check_settings(now: &Settings, saved: &Settings, with_prior: bool) -> Result<()> {
+    let number = |option: &str, value: Option<f64>| {
+        value.map_or_else(|| format!("no {option}"), |value| format!("{option} {value}"))
+    };
+    let prior: Vec<_> = saved.prior.iter().map(|(name, weight)| format!("{name}={weight}")).collect();
+    let differences = [
+        (now.rule != saved.rule, format!("--rule {}", saved.rule)),
+        (now.loss != saved.loss, format!("--loss {}", saved.loss)),
+        (now.gradient != saved.gradient, "the gradient trick, not --no-gradient".into()),
+        (now.learning_rate != saved.learning_rate, number("--learning-rate", saved.learning_rate)),
+        (now.share != saved.share, number("--share", saved.share)),
+        (now.penalty != saved.penalty, number("--penalty", saved.penalty)),
+        (now.discount != saved.discount, number("--discount", saved.discount)),
+        (
+            with_prior && now.prior != saved.prior,
+            if prior.is_empty() {
+                "no --prior".into()
+            } else {
+                format!("--prior {}", quoted(&prior.join(",")))
+            },
+        ),
+        (now.pool != saved.pool, "no --pool".into()),
+        (
+            now.delay != saved.delay,
+            if let Delay::Horizon(steps) = saved.delay {
+                format!("--horizon {steps}")
+            } else {
+                "a --cutoff column".into()
+            },
+        ),
+    ];
+    differences.iter().find(|(differs, _)| *differs).map_or(Ok(()), |(_, saved)| Err(conflict(saved)))
+}
+
+pub(super) fn remember(state: &mut CombinerState, options: &Options, prepared: &Prepared) -> Result<()> {
+    let (columns, name) = (&options.columns, |&column: &usize| prepared.table.columns[column].name.clone());
+    let by = prepared.roles.by.iter().map(name).collect::<Vec<_>>().join(LIST_BREAK);
+    match state.labels().get("by") {
+        Some(saved) if folded(saved) != folded(&by) && saved.is_empty() => {
+            return Err(conflict("one series and no --by"));
+        }
+        Some(saved) if folded(saved) != folded(&by) => {
+            return Err(conflict(&format!("--by {}", quoted(&saved.replace(LIST_BREAK, ",")))));
+        }
+        _ => {}
+    }
+    let list = |list: &[String]| Some(list.join(LIST_BREAK)).filter(|joined| !joined.is_empty());
+    let labels = [
+        ("by", Some(by)),
+        ("target", columns.target.clone().or_else(|| prepared.roles.targets.first().map(|_| "y".into()))),
+        ("time", columns.time.clone()),
+        ("cutoff", columns.cutoff.clone()),
+        ("quantile", columns.quantile.clone()),
+        ("model", columns.model.clone()),
+        ("value", columns.value.clone()),
+        ("experts", list(&columns.experts)),
+        ("ignore", list(&columns.ignore)),
+        ("dates", columns.dates.map(name_of)),
+        ("decimal", options.read.decimal.map(|mark| format!("{mark:?}"))),
+    ];
+    state.labels_mut().extend(labels.into_iter().filter_map(|(key, value)| Some((key.into(), value?))));
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! What to read of each column, decided from a header alone.
+
+use super::vocabulary::*;
+use crate::combine::options::ColumnOptions;
+use crate::names::candidates;
+use crate::schema::vocabulary::{TIMES, is_unnamed, looks_measured};
+use crate::table::{Heading, Want};
+use crate::text::folded;
+
+/// What to read of each column, and whether the file's name must name the model.
+/// `several` says that other files are read too.
+pub(crate) fn read_plan(
+    heading: &Heading,
+    options: &ColumnOptions,
+    keep: bool,
+    several: bool,
+) -> (Vec<Want>, bool) {
+    let names: Vec<_> = heading.names.iter().map(|name| folded(name)).collect();
+    let (experts, ignored, by) =
+        (candidates(&options.experts), candidates(&options.ignore), candidates(&options.by));
+    let given = |option: &Option<String>, defaults: &[&str]| match option {
+        Some(name) => vec![folded(name)],
+        None => defaults
+            .iter()
+            .filter(|name| !experts.contains(**name) && !ignored.contains(**name))
+            .map(|name| (*name).to_owned())
+            .collect(),
+    };
+    let has = |wanted: &[String]| wanted.iter().any(|name| names.contains(name));
+    let is_hub = HUB.iter().all(|name| names.iter().any(|other| other == name));
+    let (target, models, values) =
+        (given(&options.target, &["y"]), given(&options.model, &MODELS), given(&options.value, &VALUES));
+    let values: Vec<_> = values.into_iter().filter(|name| !target.contains(name)).collect();
+    let named_by_path = !has(&models) && (is_hub || several && options.value.is_some());
+    let is_long = named_by_path || has(&models) && (has(&values) || options.model.is_some());
+    let times = [
+        given(&options.time, &TIMES),
+        given(&options.cutoff, &["cutoff"]),
+        given(&options.quantile, &LEVELS),
+    ]
+    .concat();
+    let (series, delays) = (given(&None, &SERIES), [&HORIZONS[..], &ORIGINS].concat());
+
+    let want = |(column, name): (usize, &String)| {
+        let model = || folded(model_in(&heading.names[column]));
+        let listed = |list: &foldhash::HashSet<String>| {
+            !list.is_empty() && (list.contains(name) || list.contains(&model()))
+        };
+        let group = heading.groups.get(column).map(|group| folded(group));
+        if target.contains(name)
+            || group.is_some_and(|group| target.contains(&group))
+            || is_long && values.contains(name)
+        {
+            Want::Number
+        } else if by.contains(name) || series.contains(name) || is_long && models.contains(name) {
+            Want::Key
+        } else if times.contains(name)
+            || delays.contains(&&**name) && !listed(&experts)
+            || is_hub && HUB_TIMES.contains(&&**name)
+        {
+            Want::Time
+        } else if listed(&ignored)
+            || !is_long && !experts.is_empty() && !listed(&experts) && !is_unnamed(name)
+        {
+            if keep { Want::Key } else { Want::Skip }
+        } else if is_hub || is_unnamed(name) {
+            Want::Key
+        } else if keep && (is_long || ruled_out(name, &model()).is_some() || !looks_measured(heading, column))
+        {
+            // It may turn out to be no expert, and is then copied as it is.
+            Want::Both
+        } else {
+            Want::Guess
+        }
+    };
+    (names.iter().enumerate().map(want).collect(), named_by_path)
+}

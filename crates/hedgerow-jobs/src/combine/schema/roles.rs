@@ -1,0 +1,326 @@
+//! Gives each column its role.
+
+use super::vocabulary::*;
+use crate::Result;
+use crate::combine::options::ColumnOptions;
+use crate::error::refuse;
+use crate::names::{Lookup, candidates, split_list};
+use crate::schema::timeline;
+use crate::schema::totals::take_total_columns;
+use crate::schema::vocabulary::{TIMES, is_counter, is_unnamed};
+use crate::table::{Table, is_missing};
+use crate::text::{counted, folded, listed, quoted};
+
+/// Columns by their number in the table.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Roles {
+    /// More than one where a pivot repeats the outcome for each model.
+    pub targets: Vec<usize>,
+    /// What the table calls the outcome.
+    pub target_name: Option<String>,
+    pub time: Option<usize>,
+    pub by: Vec<usize>,
+    pub cutoff: Option<usize>,
+    pub level: Option<usize>,
+    pub horizon: Option<usize>,
+    pub origin: Option<usize>,
+    /// The model and value columns of a long table.
+    pub long: Option<(usize, usize)>,
+    /// A hub's `output_type`.
+    pub output_type: Option<usize>,
+    /// The forecast columns of a wide table.
+    pub forecasts: Vec<usize>,
+    /// The others, with the reason.
+    pub unused: Vec<(usize, &'static str)>,
+}
+
+/// What the rest of the job allows a table to lack.
+#[derive(Clone, Copy)]
+pub(crate) struct Leeway {
+    /// Outcomes may come from elsewhere.
+    pub no_target: bool,
+    /// A state has experts already, and the table may bring only outcomes.
+    pub continued: bool,
+}
+
+impl Roles {
+    /// Finds the keys and the outcome, drops rows that are no rounds, and then finds the forecasts.
+    pub fn assign(table: &mut Table, options: &ColumnOptions, leeway: Leeway) -> Result<Self> {
+        let mut roles = Self::keys(table, options, leeway)?;
+        if let Some(column) = roles.output_type {
+            roles.drop_other_tasks(table, column);
+        }
+        timeline::drop_non_rounds(table, roles.time);
+        if table.rows == 0 && !leeway.continued {
+            refuse!("{}: the table has a header and no rows; add some", table.name());
+        }
+        for &column in &roles.targets {
+            table.check_numbers(column, ", or leave the cell empty")?;
+        }
+        roles.find_forecasts(table, options, leeway)?;
+        Ok(roles)
+    }
+
+    fn keys(table: &Table, options: &ColumnOptions, leeway: Leeway) -> Result<Self> {
+        let lookup = Lookup::new(table.columns.iter().map(|column| &column.name));
+        let (by, mut taken) = (split_list(&options.by, &lookup), candidates(&options.ignore));
+        taken.extend(candidates(&options.experts).into_iter().chain(by.iter().map(|name| folded(name))));
+        taken.extend(
+            [
+                &options.target,
+                &options.time,
+                &options.cutoff,
+                &options.quantile,
+                &options.model,
+                &options.value,
+            ]
+            .into_iter()
+            .flatten()
+            .map(|name| folded(name)),
+        );
+        let default = |names: &[&str]| {
+            let free: Vec<_> = names.iter().copied().filter(|name| !taken.contains(*name)).collect();
+            Ok::<_, crate::Error>(
+                table.find_any(&free)?.filter(|&column| table.columns[column].keys.is_some()),
+            )
+        };
+        let role = |given: &Option<String>, option: &str, names: &[&str]| match given {
+            Some(name) => table.require(name, option).map(Some),
+            None => default(names),
+        };
+
+        let mut roles = Self::default();
+        if HUB.iter().all(|name| lookup.find(name).is_some()) {
+            roles.output_type = table.find(HUB[0])?;
+        }
+        let is_hub = roles.output_type.is_some();
+        let target = options.target.as_deref().unwrap_or("y");
+        roles.targets = (0..table.columns.len())
+            .filter(|&column| {
+                !table.columns[column].group.is_empty()
+                    && folded(&table.columns[column].group) == folded(target)
+            })
+            .collect();
+        roles.target_name = roles.targets.first().map(|&column| table.columns[column].group.clone());
+        if roles.targets.is_empty() {
+            roles.targets.extend(if leeway.no_target {
+                table.find(target)?
+            } else {
+                Some(require_target(table, target, is_hub)?)
+            });
+            roles.target_name = roles.targets.first().map(|&column| table.columns[column].name.clone());
+        }
+        roles.time = role(&options.time, "--time", if is_hub { &HUB_TIMES } else { &TIMES })?
+            .or_else(|| timeline::dated_index(table));
+        roles.cutoff = match &options.cutoff {
+            // Later runs may bring only rows that have no cutoff.
+            Some(name) if leeway.continued => table.find(name)?,
+            given => role(given, "--cutoff", if is_hub { &ORIGINS } else { &["cutoff"] })?,
+        };
+        roles.level = role(&options.quantile, "--quantile", if is_hub { &HUB[1..2] } else { &LEVELS })?;
+        let keyed = |names| {
+            Ok::<_, crate::Error>(table.find_any(names)?.filter(|&column| {
+                table.columns[column].keys.is_some()
+                    && table.columns[column].slot.is_none()
+                    && Some(column) != roles.time
+            }))
+        };
+        let is_cutoff =
+            |name: &&str| roles.cutoff.is_some_and(|column| folded(&table.columns[column].name) == *name);
+        let origins: Vec<_> = ORIGINS.into_iter().filter(|name| !(is_hub && is_cutoff(name))).collect();
+        (roles.horizon, roles.origin) = (keyed(&HORIZONS)?, keyed(&origins)?);
+        if is_hub && (roles.time.is_none() || roles.cutoff.is_none()) {
+            refuse!(
+                "{}: a hub's forecasts need the date on which they were made and the date that they are for; name these \
+                 columns with --cutoff and --time or, if there is only a horizon, add the column target_end_date",
+                table.name()
+            );
+        }
+
+        if let Some(model) =
+            role(&options.model, "--model", &MODELS)?.filter(|&column| table.columns[column].slot.is_none())
+        {
+            roles.long = Some((model, value_column(table, options, &roles.targets)?));
+        } else if options.value.is_some() || is_hub {
+            refuse!("{}: no column names the model of each value; name one with --model", table.name());
+        }
+        roles.by = by.iter().map(|name| table.require(name, "--by")).collect::<Result<_>>()?;
+        if by.is_empty() && is_hub {
+            let assigned = roles.assigned();
+            let is_task = |&column: &usize| {
+                let own = &table.columns[column];
+                own.keys.is_some()
+                    && !assigned.contains(&column)
+                    && !is_unnamed(&own.name)
+                    && !taken.contains(&folded(&own.name))
+            };
+            roles.by = (0..table.columns.len()).filter(is_task).collect();
+        } else if by.is_empty() {
+            roles.by =
+                SERIES.iter().filter_map(|name| default(&[name]).transpose()).collect::<Result<_>>()?;
+        }
+        roles.by.extend(roles.output_type.filter(|column| !roles.by.contains(column)));
+
+        let mut exclusive = [
+            &roles.targets[..],
+            &roles.by,
+            roles.time.as_slice(),
+            roles.cutoff.as_slice(),
+            roles.level.as_slice(),
+        ]
+        .concat();
+        exclusive.extend(roles.long.iter().flat_map(|&(model, value)| [model, value]));
+        exclusive.sort_unstable();
+        if let Some(twice) = exclusive.windows(2).find(|pair| pair[0] == pair[1]) {
+            refuse!(
+                "{}: column {} is given two roles; keep one",
+                table.name(),
+                quoted(&table.columns[twice[0]].name)
+            );
+        }
+        Ok(roles)
+    }
+
+    /// Of a hub's rows, only forecasts of a number on a date can be combined.
+    fn drop_other_tasks(&self, table: &mut Table, output_type: usize) {
+        type Test = fn(&str) -> bool;
+        let tests: [(Option<usize>, Test, &str); 3] = [
+            (
+                Some(output_type),
+                |kind| ["quantile", "mean", "median"].iter().any(|known| known.eq_ignore_ascii_case(kind)),
+                "whose output_type is not quantile, mean or median",
+            ),
+            (self.time, |time| !is_missing(time), "whose target has no date"),
+            (self.level, |level| !matches!(level.parse(), Ok(0.0 | 1.0)), "at the quantile level 0 or 1"),
+        ];
+        for (column, test, what) in tests {
+            let usable = column.map(|column| table.keys(column).map(test)).unwrap_or_default();
+            if let others @ 1.. = usable.iter().filter(|usable| !**usable).count() {
+                table.remarks.push(format!("left out {} {what}", counted(others, "row")));
+                table.retain(|row| usable[row]);
+            }
+        }
+    }
+
+    /// The columns that identify a row, in the table's order.
+    pub fn key_columns(&self) -> Vec<usize> {
+        let single = [self.time, self.cutoff, self.level, self.horizon, self.origin];
+        let mut keys: Vec<_> = single.into_iter().flatten().chain(self.by.iter().copied()).collect();
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
+    fn assigned(&self) -> Vec<usize> {
+        let long = self.long.iter().flat_map(|&(model, value)| [model, value]);
+        self.key_columns().into_iter().chain(self.targets.iter().copied()).chain(long).collect()
+    }
+
+    fn find_forecasts(&mut self, table: &Table, options: &ColumnOptions, leeway: Leeway) -> Result<()> {
+        let (assigned, ignored, chosen) =
+            (self.assigned(), candidates(&options.ignore), candidates(&options.experts));
+        for (column, own) in table.columns.iter().enumerate().filter(|(column, _)| !assigned.contains(column))
+        {
+            let (name, model) = (folded(&own.name), folded(model_in(&own.name)));
+            let is_chosen = self.long.is_none() && (chosen.contains(&name) || chosen.contains(&model));
+            let reason = match () {
+                () if is_unnamed(&own.name) && own.keys.as_ref().is_none_or(|keys| keys.is_blank()) => {
+                    continue;
+                }
+                () if is_unnamed(&own.name) && self.forecasts.is_empty()
+                    || name.starts_with("index_level") =>
+                {
+                    "row index"
+                }
+                () if is_unnamed(&own.name) => "no name",
+                () if ignored.contains(&name) || ignored.contains(&model) => "ignored",
+                () if is_chosen && own.slot.is_none() => {
+                    refuse!(
+                        "{}: column {} cannot be a forecast; take it out of --experts",
+                        table.name(),
+                        quoted(&own.name)
+                    )
+                }
+                () if is_chosen => "",
+                () if !chosen.is_empty() || self.long.is_some() => "not chosen",
+                () => ruled_out(&name, &model).unwrap_or_else(|| match () {
+                    () if table.is_text(column) => "text",
+                    () if is_counter(table, column) => "row index, id or calendar",
+                    () => "",
+                }),
+            };
+            if reason.is_empty() {
+                table.check_numbers(column, ", leave the cell empty, or --ignore the column")?;
+                self.forecasts.push(column);
+            } else {
+                self.unused.push((column, reason));
+            }
+        }
+        // A pivot's margin takes in the outcome, so as an expert it would leak.
+        if let Some(&target) = self.targets.first().filter(|_| chosen.is_empty()) {
+            let margins = take_total_columns(table, &mut self.forecasts, Some(target));
+            self.unused.extend(margins.into_iter().map(|column| (column, "totals")));
+        }
+        if let Some((_, value)) = self.long {
+            return table.check_numbers(value, ", or leave the cell empty");
+        }
+        if !leeway.continued {
+            let models: Vec<_> = table
+                .columns
+                .iter()
+                .flat_map(|column| [column.name.clone(), model_in(&column.name).to_owned()])
+                .collect();
+            let known = Lookup::new(&models);
+            for (option, list) in [("--experts", &options.experts), ("--ignore", &options.ignore)] {
+                for name in split_list(list, &known).iter().filter(|name| known.find(name).is_none()) {
+                    table.require(name, option)?;
+                }
+            }
+        }
+        if self.forecasts.is_empty() && !leeway.continued {
+            let unused = listed(
+                self.unused
+                    .iter()
+                    .map(|&(column, reason)| format!("{} ({reason})", table.columns[column].name)),
+            );
+            let seen = if unused.is_empty() { String::new() } else { format!(", only {unused}") };
+            refuse!(
+                "{}: no column holds forecasts{seen}; add one for each expert, or name them with --experts",
+                table.name()
+            );
+        }
+        Ok(())
+    }
+}
+
+fn require_target(table: &Table, name: &str, is_hub: bool) -> Result<usize> {
+    if is_hub && table.find(name)?.is_none() {
+        refuse!("{}: the hub's target data was not found; name its file with --outcomes", table.name());
+    }
+    table
+        .require(name, "--target")
+        .map_err(|error| crate::Error::Input(format!("{error}, or give the outcomes with --outcomes")))
+}
+
+fn value_column(table: &Table, options: &ColumnOptions, targets: &[usize]) -> Result<usize> {
+    if let Some(name) = &options.value {
+        return table.require(name, "--value");
+    }
+    let usable = |column: &usize| table.columns[*column].slot.is_some() && !targets.contains(column);
+    for name in VALUES {
+        if let Some(column) = table.find(name)?.filter(usable) {
+            return Ok(column);
+        }
+    }
+    let numeric: Vec<_> = (0..table.columns.len())
+        .filter(usable)
+        .filter(|&column| !table.is_text(column) && !is_counter(table, column))
+        .collect();
+    match numeric[..] {
+        [only] => Ok(only),
+        _ => refuse!(
+            "{}: it is not clear which column holds the forecasts; name it with --value",
+            table.name()
+        ),
+    }
+}

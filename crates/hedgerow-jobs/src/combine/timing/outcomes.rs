@@ -1,0 +1,267 @@
+//! Outcomes that are kept in a table of their own.
+
+use crate::Result;
+use crate::combine::layout::{files, hub};
+use crate::combine::options::Options;
+use crate::combine::schema::roles::Roles;
+use crate::combine::schema::vocabulary::{HUB, HUB_TIMES, SERIES};
+use crate::error::refuse;
+use crate::names::KEY_BREAK;
+use crate::schema::timeline;
+use crate::schema::vocabulary::{TIMES, is_counter, is_unnamed};
+use crate::table::{Groups, Input, Row, Table, Want, is_missing};
+use crate::text::{folded, listed, quoted};
+use crate::time::{self, Dates, Times};
+use foldhash::HashMap;
+use hedgerow::Monitor;
+use hedgerow::internal::Clock;
+use std::ops::Range;
+
+pub(crate) const OBSERVATIONS: [&str; 5] = ["y", "observation", "oracle_value", "actual", "value"];
+const AS_OF: &str = "as_of";
+
+/// One version of an outcome.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Version {
+    pub time: i64,
+    /// When it was published; `i64::MIN` if the table does not say.
+    pub published: i64,
+    pub value: f64,
+    pub row: u32,
+}
+
+pub(crate) struct OutcomeTable {
+    pub table: Table,
+    pub column: usize,
+    pub clock: Option<Clock>,
+    /// Whether rows are matched by their number, for want of a time.
+    pub by_position: bool,
+    pub has_versions: bool,
+    /// For each key of a series, whether this table has it.
+    has_key: Vec<bool>,
+    series: HashMap<String, Range<usize>>,
+    /// By series, time and publication.
+    versions: Vec<Version>,
+}
+
+impl OutcomeTable {
+    pub fn read(
+        input: &Input,
+        forecasts: &Table,
+        roles: &Roles,
+        options: &Options,
+        dates: Dates,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let name = |column: usize| folded(&forecasts.columns[column].name);
+        let by: Vec<_> = roles.by.iter().map(|&column| name(column)).collect();
+        let own_time = roles.time.map(name).filter(|name| !is_unnamed(name));
+        let times: Vec<_> = own_time.as_deref().into_iter().chain(TIMES).chain(HUB_TIMES).collect();
+        let want = |name: &String| match folded(name) {
+            name if times.contains(&&*name) || name == AS_OF => Want::Time,
+            name if by.contains(&name)
+                || SERIES.contains(&&*name)
+                || HUB[..2].contains(&&*name)
+                || is_unnamed(&name) =>
+            {
+                Want::Key
+            }
+            _ => Want::Guess,
+        };
+        let input = input
+            .path()
+            .filter(|path| path.ends_with("target-data"))
+            .and_then(hub::target_data)
+            .map_or_else(|| input.clone(), Input::Path);
+        let mut table = files::read(&[input], &options.read, monitor, |heading| {
+            (heading.names.iter().map(want).collect(), false)
+        })?;
+        if let Some(column) = table.find(HUB[0])? {
+            let numeric = table
+                .keys(column)
+                .map(|kind| is_missing(kind) || ["quantile", "mean", "median", "sample"].contains(&kind));
+            table.retain(|row| numeric[row]);
+        }
+        let time = table
+            .find_any(&times)?
+            .or_else(|| timeline::dated_index(&table))
+            .filter(|_| roles.time.is_some());
+        timeline::drop_non_rounds(&mut table, time);
+        let column = outcome_column(&table, options.columns.target.as_deref())?;
+        table.check_numbers(column, ", or leave the cell empty")?;
+
+        check_other_keys(&table, column, forecasts, roles, time.is_none())?;
+        let mut keys = Vec::new();
+        for (name, &own) in by.iter().zip(&roles.by) {
+            let found = if by.len() == 1 {
+                table.find_any(&[name, SERIES[0], SERIES[1]])?
+            } else {
+                table.find(name)?
+            };
+            keys.push(found.filter(|_| Some(own) != roles.output_type));
+        }
+        let lacks_target = |(&own, key): (&usize, &Option<usize>)| {
+            key.is_none() && name(own) == "target" && forecasts.keys(own).groups().first_rows.len() > 1
+        };
+        if roles.output_type.is_some() && roles.by.iter().zip(&keys).any(lacks_target) {
+            refuse!(
+                "{}: the forecasts have several targets, and no column here says which one an outcome is for; add the \
+                 column target, or name the hub's oracle output with --outcomes",
+                table.name()
+            );
+        }
+        // A hub's oracle output has one version, and its as_of only says when that was taken.
+        let as_of = table.find(AS_OF)?.filter(|_| folded(&table.columns[column].name) != "oracle_value");
+        let columns: Vec<_> = time.into_iter().chain(as_of.filter(|_| time.is_some())).collect();
+        let mut read = time::read(&table, &columns, dates)?.into_iter();
+        let (times, published): (Times, Times) =
+            (read.next().unwrap_or_default(), read.next().unwrap_or_default());
+        time.map_or(Ok(()), |column| timeline::check_complete(&table, column, &times.values))?;
+
+        let one_series = || Groups { of_row: vec![0; table.rows], first_rows: vec![0; table.rows.min(1)] };
+        let groups = keys
+            .iter()
+            .flatten()
+            .map(|&column| table.keys(column).groups())
+            .reduce(Groups::and)
+            .unwrap_or_else(one_series);
+        let version = |(row, value): (usize, f64)| Version {
+            time: times.values.get(row).copied().unwrap_or(row as i64),
+            published: published.values.get(row).copied().unwrap_or(i64::MIN),
+            value,
+            row: row as u32,
+        };
+        let mut versions: Vec<_> =
+            table.values(column).enumerate().filter(|(_, value)| !value.is_nan()).map(version).collect();
+        let key = |version: &Version| (groups.of_row[version.row as usize], version.time, version.published);
+        versions.sort_by_key(key);
+        let clash = |pair: &&[Version]| key(&pair[0]) == key(&pair[1]) && pair[0].value != pair[1].value;
+        if let Some(&[first, second]) = versions.windows(2).find(clash).filter(|_| time.is_some()) {
+            refuse!(
+                "{}: the outcomes {} and {} disagree; delete one, or give both tables the same series columns",
+                table.places(Row(first.row as usize), Row(second.row as usize)),
+                first.value,
+                second.value
+            );
+        }
+        versions.dedup_by_key(|version| key(version));
+        let (mut series, mut start) = (HashMap::default(), 0);
+        for own in versions.chunk_by(|a, b| key(a).0 == key(b).0) {
+            let parts: Vec<_> =
+                keys.iter().flatten().map(|&column| table.keys(column).get(own[0].row as usize)).collect();
+            series.insert(parts.join(&KEY_BREAK.to_string()), start..start + own.len());
+            start += own.len();
+        }
+        let has_key: Vec<_> = keys.iter().map(Option::is_some).collect();
+        let (by_position, has_versions) = (time.is_none(), published.clock.is_some());
+        Ok(Self { table, column, clock: times.clock, by_position, has_versions, has_key, series, versions })
+    }
+
+    pub fn all(&self) -> &[Version] {
+        &self.versions
+    }
+
+    /// The outcomes of a series of the forecasts.
+    pub fn of(&self, series: &str) -> &[Version] {
+        let range = if self.has_key.contains(&false) {
+            let parts: Vec<_> = series
+                .split(KEY_BREAK)
+                .zip(&self.has_key)
+                .filter(|(_, has)| **has)
+                .map(|(part, _)| part)
+                .collect();
+            self.series.get(&parts.join(&KEY_BREAK.to_string()))
+        } else {
+            self.series.get(series)
+        };
+        range.map_or(&[], |range| &self.versions[range.clone()])
+    }
+
+    /// Identifies the outcomes, whatever their order.
+    pub fn fingerprint(&self) -> u64 {
+        let series = |(name, range): (&String, &Range<usize>)| {
+            let numbers = self.versions[range.clone()]
+                .iter()
+                .flat_map(|version| [version.time as u64, version.published as u64, version.value.to_bits()]);
+            twox_hash::XxHash3_64::oneshot(
+                &name.bytes().chain(numbers.flat_map(u64::to_le_bytes)).collect::<Vec<_>>(),
+            )
+        };
+        self.series.iter().map(series).fold(0, u64::wrapping_add)
+    }
+
+    /// A series and time from this table, to show beside one that failed to match.
+    pub fn example(&self) -> Option<(&str, i64)> {
+        self.series
+            .iter()
+            .min_by_key(|(_, range)| range.start)
+            .map(|(name, range)| (&**name, self.versions[range.start].time))
+    }
+}
+
+/// Columns that are not used to match rows must not say that the match is wrong.
+fn check_other_keys(
+    outcomes: &Table,
+    outcome: usize,
+    forecasts: &Table,
+    roles: &Roles,
+    by_position: bool,
+) -> Result<()> {
+    for (column, own) in outcomes.columns.iter().enumerate().filter(|(column, _)| *column != outcome) {
+        let twin = forecasts.columns.iter().position(|other| folded(&other.name) == folded(&own.name));
+        let twins = own.keys.as_ref().zip(twin.and_then(|twin| forecasts.columns[twin].keys.as_ref()));
+        let name = quoted(&own.name);
+        if by_position {
+            let same_keys = twins.is_some_and(|(own, other)| {
+                (0..outcomes.rows.min(forecasts.rows)).all(|row| own.get(row) == other.get(row))
+            });
+            let same_numbers = twin
+                .is_some_and(|twin| own.keys.is_none() && outcomes.values(column).eq(forecasts.values(twin)));
+            if !(same_keys || same_numbers || is_unnamed(&own.name) && twins.is_none()) {
+                refuse!(
+                    "{}: the tables share no time column, and column {name} does not show that their rows pair up in \
+                     order; give both a time column of one name, and set --time to it",
+                    outcomes.name()
+                );
+            }
+        } else if let Some((own, other)) =
+            twins.filter(|_| roles.unused.iter().any(|unused| Some(unused.0) == twin && unused.1 == "text"))
+        {
+            let (own, other) = (own.as_text(), other.as_text());
+            let known: foldhash::HashSet<_> = other.entries().collect();
+            if let Some(stranger) =
+                own.entries().next().filter(|_| !own.entries().any(|entry| known.contains(entry)))
+            {
+                refuse!(
+                    "{}: no row matched in column {name}, which has {}; check that these are the right outcomes, or --ignore it",
+                    outcomes.name(),
+                    quoted(stranger)
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+fn outcome_column(table: &Table, target: Option<&str>) -> Result<usize> {
+    let numeric = |column: &usize| table.columns[*column].slot.is_some();
+    if let Some(column) = table
+        .find_any(target.as_slice())?
+        .or(table.find_any(&OBSERVATIONS)?.filter(|_| target.is_none()))
+        .filter(numeric)
+    {
+        return Ok(column);
+    }
+    let others: Vec<_> = (0..table.columns.len()).filter(|&column| !table.is_text(column)).collect();
+    let uncounted: Vec<_> = others.iter().copied().filter(|&column| !is_counter(table, column)).collect();
+    match (&others[..], &uncounted[..]) {
+        ([only], _) | (_, [only]) => Ok(*only),
+        _ => {
+            let names = listed(table.columns.iter().map(|column| &column.name));
+            refuse!(
+                "{}: it is not clear which of {names} holds the outcomes; name it with --target",
+                table.name()
+            )
+        }
+    }
+}

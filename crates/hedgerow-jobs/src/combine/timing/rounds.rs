@@ -1,0 +1,342 @@
+//! Sorts records into tracks: one for each series, horizon and level.
+
+use super::cutoffs;
+use super::outcomes::OutcomeTable;
+use super::vintages::Reconciler;
+use crate::Result;
+use crate::combine::layout::merge::repeated;
+use crate::combine::layout::records::{Record, Records, agree};
+use crate::combine::schema::roles::Roles;
+use crate::error::refuse;
+use crate::names::shown;
+use crate::table::Table;
+use crate::text::{counted, listed, quoted};
+use crate::time;
+use hedgerow::combine::Track;
+use hedgerow::internal::{CombinerState, Outcome};
+
+/// A place in [`Rounds`], and so in the panel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Round(pub usize);
+
+/// The records in the order of their tracks. A vector is empty where it does not apply.
+#[derive(Default)]
+pub(crate) struct Rounds {
+    /// Each round's record; empty if they are the same.
+    pub records: Vec<u32>,
+    pub outcomes: Vec<f64>,
+    /// The outcomes as they finally stood, if they were revised.
+    pub finals: Vec<f64>,
+    pub times: Vec<i64>,
+    pub cutoffs: Vec<i64>,
+    pub due: Vec<i64>,
+    pub tracks: Vec<Track>,
+    /// With a state, each series' outcomes by time.
+    pub arrivals: Vec<Vec<Outcome>>,
+    /// Rows with no cutoff: how many, how many of them lie beyond the horizons learned, and the longest such horizon.
+    pub future: (usize, usize, i32),
+    /// Forecasts that sat out a round for lack of a level.
+    pub incomplete: usize,
+    pub warnings: Vec<String>,
+}
+
+impl Rounds {
+    pub fn record(&self, Round(round): Round) -> Record {
+        self.records.get(round).map_or(Record::at(round), |&record| Record(record))
+    }
+}
+
+pub(crate) struct Sorter<'a> {
+    pub table: &'a mut Table,
+    pub roles: &'a Roles,
+    pub records: &'a mut Records,
+    pub outcome_table: Option<&'a OutcomeTable>,
+    pub state: Option<&'a CombinerState>,
+    pub by_cutoff: bool,
+    pub pool: bool,
+}
+
+impl Sorter<'_> {
+    pub fn sort(mut self) -> Result<Rounds> {
+        let mut rounds = Rounds::default();
+        let (mut order, spans) = self.group_by_series();
+        if let Some(outcome_table) = self.outcome_table.filter(|outcome_table| outcome_table.by_position) {
+            self.match_by_position(outcome_table)?;
+        }
+        let future =
+            if self.by_cutoff { cutoffs::settle(self.table, self.roles, self.records)? } else { Vec::new() };
+        let mut horizons = std::mem::take(&mut self.records.horizons);
+        let ranked = self.by_cutoff && horizons.is_empty();
+        horizons.resize(if self.by_cutoff { self.records.count } else { 0 }, 0);
+        for (series, span) in spans.iter().cloned() {
+            let own = &mut order[span];
+            self.sort_series(own)?;
+            if ranked {
+                cutoffs::rank_horizons(self.records, own, &mut horizons);
+            }
+            if !future.is_empty() {
+                self.cap_future(series, own, &future, &mut horizons, &mut rounds.future);
+            }
+            rounds.incomplete += self.bench_incomplete(own);
+        }
+
+        let (table, roles, records) = (&*self.table, self.roles, &*self.records);
+        let hub_lag = i64::from(roles.output_type.is_some());
+        let mut reconciler =
+            Reconciler { table, outcome_table: self.outcome_table, hub_lag, revisions: None, matched: 0 };
+        let shares_outcomes = self.by_cutoff
+            || !records.levels.is_empty()
+            || self.outcome_table.is_some()
+            || self.state.is_some();
+        let reconciles = shares_outcomes && roles.time.is_some();
+        let mut known = Vec::new();
+        rounds.arrivals.resize(if self.state.is_some() { spans.len() } else { 0 }, Vec::new());
+        for (series, span) in spans {
+            let own = &mut order[span.clone()];
+            if reconciles {
+                reconciler.gather(records, own, || records.series_name(table, roles, series), &mut known)?;
+            }
+            if let Some(arrivals) = rounds.arrivals.get_mut(series) {
+                arrivals.extend(known.iter().map(|known| known.first));
+            }
+            let track_of = |record: Record| {
+                (horizons.get(record.index()).copied().unwrap_or(0), records.level_key(record))
+            };
+            let one_track = horizons.is_empty() && records.levels.is_empty();
+            if !one_track && !own.is_sorted_by_key(|&record| track_of(record)) {
+                own.sort_by_key(|&record| track_of(record));
+            }
+            let mut start = span.start;
+            for own in own.chunk_by(|&a, &b| one_track || track_of(a) == track_of(b)) {
+                let level = records.levels.get(own[0].index()).copied().filter(|level| !level.is_nan());
+                rounds.tracks.push(Track {
+                    rounds: start..start + own.len(),
+                    series: series as u32,
+                    horizon: track_of(own[0]).0,
+                    level,
+                });
+                start += own.len();
+            }
+            for &record in own.iter().filter(|_| reconciles) {
+                let (outcome, due, last) =
+                    reconciler.settle(&known, records.time(record), records.outcomes[record.index()]);
+                rounds.outcomes.push(outcome);
+                rounds.due.extend(self.by_cutoff.then_some(due));
+                rounds.finals.extend(
+                    self.outcome_table
+                        .is_some_and(|outcome_table| outcome_table.has_versions)
+                        .then_some(last),
+                );
+            }
+        }
+        if let Some((first, count)) = reconciler.revisions {
+            rounds.warnings.push(format!(
+                "{first} disagree, as do {count} such pairs in all; each window learns from its own"
+            ));
+        }
+        if let Some(outcome_table) = self.outcome_table.filter(|outcome_table| {
+            !outcome_table.by_position && reconciler.matched > 0 && self.state.is_none()
+        }) {
+            let names = (0..records.series_count()).map(|series| records.series_name(table, roles, series));
+            let unmatched =
+                listed(names.filter(|name| outcome_table.of(name).is_empty()).map(|name| shown(&name)));
+            rounds.warnings.extend((!unmatched.is_empty()).then(|| {
+                format!(
+                    "{} has no outcome for the series {unmatched}; ids are compared as text",
+                    outcome_table.table.name()
+                )
+            }));
+        }
+        if let Some(outcome_table) = self.outcome_table.filter(|outcome_table| {
+            !outcome_table.by_position && reconciler.matched == 0 && self.state.is_none()
+        }) {
+            return Err(self.no_match(outcome_table));
+        }
+
+        let is_late = |track: &Track| {
+            let last = records.cutoffs[order[track.rounds.end - 1].index()];
+            track.rounds.clone().all(|round| rounds.outcomes[round].is_nan() || rounds.due[round] > last)
+        };
+        if let Some(outcome_table) =
+            self.outcome_table.filter(|outcome_table| outcome_table.has_versions && self.state.is_none())
+            && rounds.tracks.iter().any(|track| track.rounds.len() > 2)
+            && rounds.tracks.iter().all(is_late)
+        {
+            rounds.warnings.push(format!(
+                "going by its as_of, nothing in {} was known at any cutoff, so nothing was learned; if the outcomes were known earlier, delete that column",
+                outcome_table.table.name()
+            ));
+        }
+
+        let in_place = order.iter().enumerate().all(|(round, &record)| round == record.index());
+        let order = if in_place { Vec::new() } else { order };
+        rounds.times = in_order(std::mem::take(&mut self.records.times.values), &order);
+        rounds.cutoffs = in_order(std::mem::take(&mut self.records.cutoffs), &order);
+        let outcomes = std::mem::take(&mut self.records.outcomes);
+        if !reconciles {
+            rounds.outcomes = in_order(outcomes, &order);
+        }
+        rounds.records = order.into_iter().map(|record| record.0).collect();
+        Ok(rounds)
+    }
+
+    /// The records of each series, in their own order. A pool sums over series, so it takes them by name.
+    fn group_by_series(&self) -> (Vec<Record>, Vec<(usize, std::ops::Range<usize>)>) {
+        let records = &*self.records;
+        let mut ends =
+            vec![if records.series.is_empty() { records.count } else { 0 }; records.series_count()];
+        records.series.chunk_by(u32::eq).for_each(|run| ends[run[0] as usize] += run.len());
+        let mut sequence: Vec<_> = (0..ends.len()).collect();
+        if self.pool {
+            sequence.sort_by_cached_key(|&series| records.series_name(self.table, self.roles, series));
+        }
+        let mut total = 0;
+        let span = |series: usize| {
+            let start = total;
+            total += std::mem::replace(&mut ends[series], start);
+            (series, start..total)
+        };
+        let spans = sequence.into_iter().map(span).collect();
+        let mut order: Vec<_> = records.all().collect();
+        if self.pool || !records.series.is_sorted() {
+            for (record, &series) in records.series.iter().enumerate() {
+                order[ends[series as usize]] = Record::at(record);
+                ends[series as usize] += 1;
+            }
+        }
+        (order, spans)
+    }
+
+    fn match_by_position(&mut self, outcome_table: &OutcomeTable) -> Result<()> {
+        let (own, other) = (self.table.name(), outcome_table.table.name());
+        if self.roles.long.is_some()
+            || self.table.files.len() > 1
+            || outcome_table.table.rows != self.table.rows
+        {
+            refuse!(
+                "{own} and {other} have no time column in common, and their rows ({} and {}) cannot be paired in \
+                 order; give both a time column of the same name",
+                self.table.rows,
+                outcome_table.table.rows
+            );
+        }
+        let outcomes: Vec<_> = outcome_table.table.values(outcome_table.column).collect();
+        for record in self.records.all() {
+            let row = self.records.row(record);
+            if !agree(&mut self.records.outcomes[record.index()], outcomes[row.0]) {
+                refuse!(
+                    "{} and {}: the outcomes disagree; make them the same",
+                    self.table.place(row),
+                    outcome_table.table.place(row)
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Sorts by cutoff, time and level, and refuses a repeat.
+    fn sort_series(&mut self, own: &mut [Record]) -> Result<()> {
+        let records = &*self.records;
+        let times = &records.times.values;
+        if times.is_empty() {
+            return Ok(());
+        }
+        let key = |record: Record| {
+            (records.cutoffs.get(record.index()), times[record.index()], records.level_key(record))
+        };
+        if own.windows(2).all(|pair| times[pair[0].index()] < times[pair[1].index()]) && !self.by_cutoff {
+            return Ok(());
+        }
+        own.sort_by_key(|&record| key(record));
+        match own.windows(2).find(|pair| key(pair[0]) == key(pair[1])) {
+            Some(pair) => Err(repeated(self.table, self.roles, records.row(pair[0]), records.row(pair[1]))),
+            None => Ok(()),
+        }
+    }
+
+    /// Rows with no cutoff that lie beyond the longest horizon learned use that one.
+    fn cap_future(
+        &self,
+        series: usize,
+        own: &[Record],
+        future: &[bool],
+        horizons: &mut [i32],
+        counts: &mut (usize, usize, i32),
+    ) {
+        let learned =
+            own.iter().filter(|&&record| !future[record.index()]).map(|&record| horizons[record.index()]);
+        let name = self.records.series_name(self.table, self.roles, series);
+        let saved =
+            self.state.into_iter().flat_map(|state| state.tracks_of(&name)).map(|(horizon, _)| horizon);
+        let longest = learned.chain(saved).max().unwrap_or(i32::MAX);
+        for &record in own.iter().filter(|&&record| future[record.index()]) {
+            counts.0 += 1;
+            if horizons[record.index()] > longest {
+                (horizons[record.index()], counts.1, counts.2) =
+                    (longest, counts.1 + 1, counts.2.max(longest));
+            }
+        }
+    }
+
+    /// An expert that lacks some level of a forecast sits it out, so that all levels average the same experts.
+    fn bench_incomplete(&mut self, own: &[Record]) -> usize {
+        let records = &mut *self.records;
+        if records.levels.is_empty() {
+            return 0;
+        }
+        let (values, stride) = match &mut records.own_values {
+            Some((values, stride)) => (values, *stride),
+            None => (&mut self.table.numbers, self.table.stride),
+        };
+        let key =
+            |record: Record| (records.cutoffs.get(record.index()), records.times.values[record.index()]);
+        let (mut benched, mut counts) = (0, vec![0; records.columns.len()]);
+        for forecast in own.chunk_by(|&a, &b| key(a) == key(b)) {
+            let quantiles = forecast
+                .iter()
+                .map(|&record| record.index())
+                .filter(|&record| !records.levels[record].is_nan());
+            let mut levels = 0;
+            counts.fill(0);
+            for record in quantiles.clone() {
+                let mut any = false;
+                for (count, &column) in counts.iter_mut().zip(&records.columns) {
+                    let present = !values[record * stride + column].is_nan();
+                    (*count, any) = (*count + usize::from(present), any | present);
+                }
+                levels += usize::from(any);
+            }
+            for (_, &column) in
+                counts.iter().zip(&records.columns).filter(|&(&count, _)| count > 0 && count < levels)
+            {
+                quantiles.clone().for_each(|record| values[record * stride + column] = f64::NAN);
+                benched += 1;
+            }
+        }
+        benched
+    }
+
+    fn no_match(&self, outcome_table: &OutcomeTable) -> crate::Error {
+        let show = |(series, time): (&str, i64)| {
+            let series =
+                if series.is_empty() { String::new() } else { format!("{} at ", quoted(&shown(series))) };
+            format!("{series}{}", time::spell(time, outcome_table.clock))
+        };
+        let own = show((&self.records.series_name(self.table, self.roles, 0), self.records.times.values[0]));
+        crate::Error::Input(format!(
+            "{}: no row matched a forecast among its {}; it begins with {}, and the forecasts with {own}; write the \
+             series and times alike in both, since ids are compared as text",
+            outcome_table.table.name(),
+            counted(outcome_table.all().len(), "outcome"),
+            outcome_table.example().map_or_else(|| "nothing".into(), show),
+        ))
+    }
+}
+
+fn in_order<T: Copy>(values: Vec<T>, order: &[Record]) -> Vec<T> {
+    if order.is_empty() || values.is_empty() {
+        values
+    } else {
+        order.iter().map(|&at| values[at.index()]).collect()
+    }
+}

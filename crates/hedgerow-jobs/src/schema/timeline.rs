@@ -1,0 +1,112 @@
+//! Which rows of a table are rounds, and in what order. Totals and footnotes are not.
+
+use crate::Result;
+use crate::error::refuse;
+use crate::schema::totals::{ends_in_sums, suggests_total};
+use crate::schema::vocabulary::{is_counter, is_unnamed};
+use crate::table::{Keys, Row, Table, is_missing};
+use crate::text::{folded, quoted};
+use crate::time::{self, Dates};
+
+/// Whether a column with no role holds dates, going by its first row.
+fn holds_dates(table: &Table, column: usize) -> bool {
+    match &table.columns[column].keys {
+        Some(Keys::Whole(whole)) => whole.microseconds().is_some(),
+        Some(keys) if table.rows > 0 => keys.get(0).parse::<f64>().is_err() && time::is_date(&keys.get(0)),
+        _ => false,
+    }
+}
+
+/// A row index that holds dates, as pandas writes it.
+pub(crate) fn dated_index(table: &Table) -> Option<usize> {
+    (0..table.columns.len())
+        .find(|&column| is_unnamed(&table.columns[column].name) && holds_dates(table, column))
+}
+
+/// Without a time column the file's order counts, which would leak if the dates in `column` run against it.
+/// `series` has each row's series, if there are several.
+pub(crate) fn check_file_order(table: &Table, column: usize, series: &[u32], dates: Dates) -> Result<()> {
+    let times = if holds_dates(table, column) {
+        // Where some cell is no date, the others still show the order.
+        let each = || table.keys(column).map(|text| time::parse_date(text).unwrap_or(time::MISSING));
+        time::read(table, &[column], dates).map_or_else(|_| each(), |mut times| times.remove(0).values)
+    } else if !table.is_text(column) && is_counter(table, column) {
+        table.values(column).map(|value| value as i64).collect()
+    } else {
+        return Ok(());
+    };
+    let (mut latest, mut first_fall, mut rises) =
+        (vec![time::MISSING; series.iter().max().map_or(1, |&most| most as usize + 1)], None, false);
+    for (row, &time) in times.iter().enumerate().filter(|(_, time)| **time != time::MISSING) {
+        let before =
+            std::mem::replace(&mut latest[series.get(row).map_or(0, |&series| series as usize)], time);
+        (first_fall, rises) = (
+            first_fall.or((time < before).then_some(row)),
+            rises || before != time::MISSING && time > before,
+        );
+    }
+    // Months and weeks start again each year, so they count only if they never rise.
+    match first_fall
+        .filter(|_| !rises || table.is_text(column) || folded(&table.columns[column].name) == "year")
+    {
+        Some(row) => {
+            let name = quoted(&table.columns[column].name);
+            refuse!(
+                "{}: the rows are not in order of this column, and none is named time, ds or date; set --time {name} to order \
+             them by it, or --ignore {name} to keep the file's order",
+                table.cell(Row(row), column)
+            )
+        }
+        None => Ok(()),
+    }
+}
+
+/// Drops totals and footnotes.
+pub(crate) fn drop_non_rounds(table: &mut Table, time: Option<usize>) {
+    let last = table.rows.saturating_sub(1);
+    let mut suspects: Vec<usize> = match time.map(|column| table.keys(column)) {
+        None => (table.rows.saturating_sub(3)..table.rows).filter(|&row| row > 0).collect(),
+        Some(Keys::Whole(whole)) => {
+            (0..table.rows).filter(|&row| whole.values[row] == time::MISSING).collect()
+        }
+        Some(keys @ Keys::Text(text)) => {
+            let numeric =
+                |entry: &str| matches!(entry.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9']);
+            let odd = |entry: &str| !numeric(entry) && (is_missing(entry) || !time::is_time(entry));
+            let odd = if text.entries().any(odd) { keys.map(odd) } else { Vec::new() };
+            odd.into_iter().enumerate().filter_map(|(row, odd)| odd.then_some(row)).collect()
+        }
+    };
+    // A spreadsheet sums a column of times as readily as any other.
+    let sums = ends_in_sums(table);
+    suspects.extend(Some(last).filter(|last| sums && suspects.last() != Some(last)));
+    let mut dropped = Vec::new();
+    for row in suspects {
+        let is_total = |row| table.words(row).any(|text| suggests_total(&text));
+        let labelled = is_total(row) && (time.is_some() || !is_total(0));
+        let what = if labelled || row == last && sums {
+            "a row of totals"
+        } else if time.is_some() && table.row(row).iter().all(|value| value.is_nan()) {
+            "a row with no time and no numbers"
+        } else {
+            continue;
+        };
+        if dropped.len() < 10 {
+            table.remark(row, what);
+        }
+        dropped.push(row);
+    }
+    if !dropped.is_empty() {
+        table.retain(|row| dropped.binary_search(&row).is_err());
+    }
+}
+
+/// Refuses a row that has no time.
+pub(crate) fn check_complete(table: &Table, column: usize, times: &[i64]) -> Result<()> {
+    match times.iter().position(|&time| time == time::MISSING) {
+        Some(row) => {
+            refuse!("{}: the row has no time; fill it in, or delete the row", table.cell(Row(row), column))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,41 @@
+//! The options of `solve`.
+
+use crate::schema::labelled::Labels;
+use crate::{Common, ReadOptions};
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub(super) enum Method {
+    /// No-regret dynamics find the strategies in use, and pivots finish
+    #[default]
+    Auto,
+    /// Hedge against best responses, which needs about 1/ε² rounds
+    Hedge,
+}
+
+/// The options of `hedgerow solve`.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Options {
+    /// Read entries as the row player's losses
+    #[arg(long, alias = "minimise")]
+    pub(super) minimize: bool,
+    /// The largest upper − lower, as a share of the payoff range [default: 1e-9, and on to rounding error; 0.01 for hedge]
+    #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
+    pub(super) tolerance: Option<f64>,
+    #[arg(long, default_value = "auto", ignore_case = true, help = "How to solve it")]
+    pub(super) method: Method,
+    /// Which sides of a table have labels [default: found from the table]
+    #[arg(long, value_name = "SIDES", ignore_case = true)]
+    pub(super) labels: Option<Labels>,
+    #[command(flatten)]
+    pub(super) read: ReadOptions,
+    #[command(flatten)]
+    #[allow(missing_docs)]
+    pub common: Common,
+}
+
+impl Options {
+    /// Whether a small game is sure to be solved in a moment.
+    pub fn is_quick(&self) -> bool {
+        matches!(self.method, Method::Auto)
+    }
+}

@@ -1,0 +1,14 @@
+//! Runs a method over tracks, eight lanes at a time.
+
+mod batch;
+mod engine;
+mod gather;
+mod model_state;
+mod record;
+mod time_loop;
+mod track_run;
+
+pub(super) use batch::{Batch, Workspace};
+pub(super) use engine::Engine;
+pub(super) use model_state::ModelState;
+pub(super) use track_run::{Plan, TrackRun};

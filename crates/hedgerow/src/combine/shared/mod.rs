@@ -1,0 +1,3 @@
+//! What series learn from each other.
+
+pub(super) mod pool;

@@ -1,0 +1,13 @@
+//! What combining remembers between runs.
+
+mod advance;
+mod combiner_state;
+mod observe;
+mod saved;
+mod summary;
+mod track;
+
+pub use advance::Advance;
+pub use combiner_state::CombinerState;
+pub use observe::{Arrivals, Outcome};
+pub use summary::TrackSummary;

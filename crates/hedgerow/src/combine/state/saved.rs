@@ -1,0 +1,197 @@
+//! Between the state in memory and the state file.
+
+use super::combiner_state::{CombinerState, Series};
+use super::track::{Issued, Log, Score, TrackState};
+use crate::combine::kernel::{Engine, ModelState};
+use crate::combine::shared::pool::Pool;
+use crate::combine::timing::PendingRound;
+use crate::store::{self, Conversion, Kind, damaged, v2};
+use crate::{Delay, Result, Settings};
+use std::borrow::Cow;
+
+impl CombinerState {
+    /// The state in the current format.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let log = |log: &Log| v2::Log {
+            settled: log.settled,
+            entries: log
+                .entries
+                .iter()
+                .map(|entry| (entry.cutoff, entry.time, entry.combined, entry.outcome))
+                .collect(),
+        };
+        let logs = store::encode(&self.logs.iter().map(log).collect::<Vec<_>>(), Vec::new());
+        store::seal(Kind::Combine, &[&store::encode(&self.saved(), Vec::new()), &logs, &self.rewind])
+    }
+
+    /// Reads a state of any format.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, foreign or from a newer version.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (saved, logs, rewind) = store::read_combiner(bytes)?;
+        let issued = |(cutoff, time, combined, outcome)| Issued { cutoff, time, combined, outcome };
+        let log = |log: v2::Log| Log {
+            settled: log.settled,
+            entries: log.entries.into_iter().map(issued).collect::<Vec<_>>().into(),
+        };
+        Self::restored(saved, logs.into_iter().map(log).collect(), rewind)
+    }
+
+    /// Starts a run whose input has this fingerprint. If the latest run had the same one, it is undone, so that
+    /// repeating it gives the same forecasts and the same state however long its input. Returns whether it was.
+    ///
+    /// # Errors
+    /// If the state is damaged. It must then be dropped.
+    pub fn begin_run(&mut self, fingerprint: u64) -> Result<bool> {
+        if let Some(before) = self.rewind.strip_prefix(&fingerprint.to_le_bytes()) {
+            let before = store::decode(before)?;
+            *self = Self::restored(before, std::mem::take(&mut self.logs), std::mem::take(&mut self.rewind))?;
+            self.logs.truncate(self.series.iter().map(|series| series.tracks.len()).sum());
+            self.logs.iter_mut().for_each(|log| log.entries.truncate(log.settled as usize));
+            return Ok(true);
+        }
+        self.rewind = store::encode(&self.saved(), fingerprint.to_le_bytes().into());
+        self.logs.iter_mut().for_each(|log| log.settle(self.window));
+        Ok(false)
+    }
+
+    fn saved(&self) -> v2::Combiner<'_> {
+        let Settings { gradient, learning_rate, share, penalty, discount, pool, .. } = self.settings;
+        let (rule, loss) = (self.settings.rule.to_string(), self.settings.loss.to_string());
+        let (prior, horizon) = (Cow::Borrowed(&self.settings.prior), self.settings.delay.horizon());
+        let series = self.series.iter().map(|series| v2::Series {
+            name: Cow::Borrowed(&series.name),
+            tracks: series.tracks.iter().map(saved_track).collect(),
+        });
+        let pools = self.pools.iter().map(|pool| v2::Pool {
+            horizon: pool.horizon,
+            level: pool.level,
+            clock: pool.clock,
+            experts: Cow::Borrowed(&pool.experts),
+            state: Cow::Borrowed(&pool.state),
+        });
+        v2::Combiner {
+            settings: v2::Settings {
+                rule,
+                loss,
+                gradient,
+                learning_rate,
+                share,
+                penalty,
+                discount,
+                prior,
+                pool,
+                horizon,
+            },
+            parts: Engine::new(&self.settings, 0).expect("the settings were checked").kernel.parts(),
+            window: self.window,
+            clock: self.clock.map(Into::into),
+            labels: Cow::Borrowed(&self.labels),
+            experts: Cow::Borrowed(&self.experts),
+            series: series.collect(),
+            pools: pools.collect(),
+        }
+    }
+
+    /// Also checks that the parts fit together.
+    fn restored(saved: v2::Combiner, logs: Vec<Log>, rewind: Vec<u8>) -> Result<Self> {
+        let v2::Settings { gradient, learning_rate, share, penalty, discount, pool, .. } = saved.settings;
+        let (rule, loss) = (store::named(&saved.settings.rule)?, store::named(&saved.settings.loss)?);
+        let (prior, delay) =
+            (saved.settings.prior.into_owned(), saved.settings.horizon.map_or(Delay::Cutoff, Delay::Horizon));
+        let settings =
+            Settings { rule, loss, gradient, learning_rate, share, penalty, discount, prior, pool, delay };
+        let experts = saved.experts.len();
+        let reader =
+            ModelReader::new(&Engine::new(&settings, experts).map_err(|_| damaged())?, saved.parts, experts)?;
+        let track = |track: v2::Track| {
+            let v2::Track { horizon, level, last, expired, score: [rounds, combined, mean], log, .. } = track;
+            let (model, blanks) = (reader.read(track.model)?, track.blanks.into_owned());
+            let score = Score { rounds, combined, mean };
+            ((log as usize) < logs.len())
+                .then_some(TrackState { horizon, level, model, last, expired, blanks, score, log })
+                .ok_or_else(damaged)
+        };
+        let series = |series: v2::Series| {
+            let tracks = series.tracks.into_iter().map(track).collect::<Result<_>>()?;
+            Ok(Series { name: series.name.into_owned(), tracks })
+        };
+        let series: Vec<_> = saved.series.into_iter().map(series).collect::<Result<_>>()?;
+        let pool = |v2::Pool { horizon, level, clock, experts: own, state }| {
+            let pool = Pool { horizon, level, clock, experts: own.into_owned(), state: state.into_owned() };
+            Some(pool).filter(|pool| pool.is_whole(experts)).ok_or_else(damaged)
+        };
+        Ok(Self {
+            settings,
+            window: saved.window,
+            clock: saved.clock.map(Into::into),
+            labels: saved.labels.into_owned(),
+            experts: saved.experts.into_owned(),
+            series_numbers: series.iter().map(|series| series.name.clone()).zip(0..).collect(),
+            series,
+            pools: saved.pools.into_iter().map(pool).collect::<Result<_>>()?,
+            logs,
+            rewind,
+        })
+    }
+}
+
+fn saved_track(track: &TrackState) -> v2::Track<'_> {
+    let &TrackState { horizon, level, last, expired, score: Score { rounds, combined, mean }, log, .. } =
+        track;
+    let (model, blanks) = (saved_model(&track.model), Cow::Borrowed(&*track.blanks));
+    v2::Track { horizon, level, model, last, expired, blanks, score: [rounds, combined, mean], log }
+}
+
+fn saved_model(model: &ModelState) -> v2::Model<'_> {
+    let pending = model.pending.iter().map(|pending| {
+        let &PendingRound { number, cutoff, time, due, outcome, pooled, reported, slots, ref round } =
+            pending;
+        v2::PendingRound { number, cutoff, time, due, outcome, pooled, reported, slots, round: round.into() }
+    });
+    let &ModelState { rounds, slots, scale, ref experts, ref state, .. } = model;
+    v2::Model {
+        rounds,
+        slots,
+        experts: experts.into(),
+        state: state.into(),
+        pending: pending.collect(),
+        scale,
+    }
+}
+
+/// Reads the saved models of one method.
+struct ModelReader {
+    state: Conversion,
+    round: Conversion,
+    experts: usize,
+    own_slots: bool,
+}
+
+impl ModelReader {
+    fn new(engine: &Engine, [state, round]: [v2::Parts; 2], experts: usize) -> Result<Self> {
+        let [current_state, current_round] = engine.kernel.parts();
+        let (state, round) = (Conversion::new(state, current_state)?, Conversion::new(round, current_round)?);
+        Ok(Self { state, round, experts, own_slots: engine.own_slots })
+    }
+
+    fn read(&self, model: v2::Model) -> Result<ModelState> {
+        let v2::Model { rounds, slots, scale, experts, state, pending } = model;
+        let whole = slots as usize <= self.experts
+            && experts.len() == if self.own_slots { slots as usize } else { 0 }
+            && experts.iter().all(|&expert| (expert as usize) < self.experts)
+            && pending.iter().all(|pending| pending.slots <= slots);
+        if !whole {
+            return Err(damaged());
+        }
+        let pending = pending.into_iter().map(|pending| {
+            let v2::PendingRound { number, cutoff, time, due, outcome, pooled, reported, slots, round } =
+                pending;
+            let round = self.round.apply(round.into_owned(), slots as usize)?;
+            Ok(PendingRound { number, cutoff, time, due, outcome, pooled, reported, slots, round })
+        });
+        let (experts, state) = (experts.into_owned(), self.state.apply(state.into_owned(), slots as usize)?);
+        Ok(ModelState { rounds, slots, experts, state, pending: pending.collect::<Result<_>>()?, scale })
+    }
+}

@@ -1,0 +1,107 @@
+//! Where each learner in a state stands now.
+
+use super::combiner_state::CombinerState;
+use super::track::TrackState;
+use crate::combine::driver::Driver;
+use crate::combine::replay::Request;
+use crate::panel::{Panel, Track};
+use crate::{Delay, Result};
+
+/// One track of a [`CombinerState`].
+#[derive(Clone, Debug)]
+pub struct TrackSummary<'a> {
+    /// The name of its series.
+    pub series: &'a str,
+    /// As in [`Track`].
+    pub horizon: i32,
+    /// As in [`Track`].
+    pub level: Option<f64>,
+    /// Rounds issued.
+    pub rounds: u64,
+    /// The time of the latest.
+    pub last_time: Option<i64>,
+    /// Rounds whose outcome has arrived.
+    pub scored: u64,
+    /// The combined forecast's summed loss over those.
+    pub loss: f64,
+    /// The plain mean's summed loss over those.
+    pub mean_loss: f64,
+    /// The times of the rounds that wait for an outcome.
+    pub waiting: Vec<i64>,
+    /// For each of [`CombinerState::experts`], the weight that it would get if the latest forecasts were made again now.
+    pub weights: Vec<f64>,
+    /// The offset that would be added.
+    pub offset: f64,
+}
+
+impl CombinerState {
+    /// The tracks of one series, or of all.
+    ///
+    /// # Errors
+    /// If the settings do not suit the number of experts.
+    pub fn summaries(&self, only: Option<&str>) -> Result<Vec<TrackSummary<'_>>> {
+        let chosen = self.series.iter().filter(|series| only.is_none_or(|name| name == series.name));
+        let states: Vec<(&str, &TrackState)> =
+            chosen.flat_map(|series| series.tracks.iter().map(|kept| (&*series.name, kept))).collect();
+        let experts = self.experts();
+
+        // One more round is played on copies of the models, after every outcome that has arrived.
+        let mut values = vec![f64::NAN; states.len() * experts.len()];
+        for ((_, TrackState { model, .. }), row) in states.iter().zip(values.chunks_mut(experts.len().max(1)))
+        {
+            if let Some(latest) = model.pending.last() {
+                latest.lay_out(&model.experts, row);
+            }
+        }
+        let track = |(index, (_, kept)): (usize, &(&str, &TrackState))| Track {
+            rounds: index..index + 1,
+            series: index as u32,
+            horizon: kept.horizon,
+            level: kept.level,
+        };
+        let never = vec![i64::MAX; states.len()];
+        let panel = Panel {
+            experts,
+            columns: &(0..experts.len()).collect::<Vec<_>>(),
+            values: &values,
+            stride: experts.len(),
+            rows: &[],
+            outcomes: &vec![f64::NAN; states.len()],
+            times: &never,
+            cutoffs: if self.settings().delay == Delay::Cutoff { &never } else { &[] },
+            due: &never,
+            tracks: &states.iter().enumerate().map(track).collect::<Vec<_>>(),
+        };
+        let mut models: Vec<_> = states.iter().map(|(_, kept)| kept.model.clone()).collect();
+        let request = Request { weights: true, ..Request::default() };
+        let next = Driver::new(self.settings(), experts)?.run(
+            &panel,
+            Some(&mut models),
+            &mut self.pools.clone(),
+            request,
+        )?;
+
+        let summaries = states.into_iter().zip(next.weights.chunks(experts.len() + 1));
+        Ok(summaries
+            .map(|((series, kept), weights)| TrackSummary {
+                series,
+                horizon: kept.horizon,
+                level: kept.level,
+                rounds: kept.model.rounds,
+                last_time: kept.last.map(|(_, time)| time),
+                scored: kept.score.rounds as u64,
+                loss: kept.score.combined,
+                mean_loss: kept.score.mean,
+                waiting: kept
+                    .model
+                    .pending
+                    .iter()
+                    .filter(|round| round.outcome.is_nan())
+                    .map(|round| round.time)
+                    .collect(),
+                weights: weights[..experts.len()].to_vec(),
+                offset: weights[experts.len()],
+            })
+            .collect())
+    }
+}

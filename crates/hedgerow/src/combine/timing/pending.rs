@@ -1,0 +1,40 @@
+//! Rounds that are kept until they can be learned from.
+
+use crate::combine::slots::expert_in;
+
+/// A round that was issued and has not been learned from.
+#[derive(Clone, Debug)]
+pub(crate) struct PendingRound {
+    /// Its place among the track's rounds, from 0.
+    pub number: u64,
+    pub cutoff: i64,
+    pub time: i64,
+    pub due: i64,
+    /// NaN until it arrives.
+    pub outcome: f64,
+    /// The forecast after pooling, and after sorting quantiles as well.
+    pub pooled: f64,
+    pub reported: f64,
+    /// How many slots `round` has.
+    pub slots: u32,
+    /// The forecasts, the method's memo and the learner's own forecast.
+    pub round: Vec<f64>,
+}
+
+impl PendingRound {
+    pub fn forecasts(&self) -> &[f64] {
+        &self.round[..self.slots as usize]
+    }
+
+    /// Puts each forecast at its expert's place in `row`, and NaN elsewhere. `experts` has each slot's expert.
+    pub fn lay_out(&self, experts: &[u32], row: &mut [f64]) {
+        row.fill(f64::NAN);
+        for (slot, &forecast) in self.forecasts().iter().enumerate() {
+            row[expert_in(experts, slot)] = forecast;
+        }
+    }
+
+    pub fn own_forecast(&self) -> f64 {
+        self.round.last().copied().unwrap_or(f64::NAN)
+    }
+}

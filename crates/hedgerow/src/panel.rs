@@ -1,0 +1,80 @@
+//! Forecasts and outcomes, sorted into tracks.
+
+use std::ops::Range;
+
+/// In [`Panel::columns`], an expert that has no column.
+pub const ABSENT: usize = usize::MAX;
+
+/// The rounds of one learner: one series at one horizon and one quantile level.
+#[derive(Clone, Debug, Default)]
+pub struct Track {
+    /// Its rounds in the panel, in the order in which they were issued.
+    pub rounds: Range<usize>,
+    /// The number of its series.
+    pub series: u32,
+    /// How many steps ahead it forecasts, where rounds have cutoffs; else 0.
+    pub horizon: i32,
+    /// Its quantile level. With one, its loss is the pinball loss at that level.
+    pub level: Option<f64>,
+}
+
+/// Forecasts and outcomes, sorted into tracks. NaN stands for a missing value.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Panel<'a> {
+    /// The experts' names. Sums are taken in this order.
+    pub experts: &'a [String],
+    /// Each expert's column in `values`.
+    pub columns: &'a [usize],
+    /// A matrix, row by row.
+    pub values: &'a [f64],
+    /// The length of a row.
+    pub stride: usize,
+    /// Each round's row; empty if round and row are the same.
+    pub rows: &'a [u32],
+    /// Each round's outcome.
+    pub outcomes: &'a [f64],
+    /// Each round's time. Needed only to pool or to keep state.
+    pub times: &'a [i64],
+    /// With [`Delay::Cutoff`](crate::Delay::Cutoff), each round's cutoff; never falling within a track.
+    pub cutoffs: &'a [i64],
+    /// With cutoffs, the first cutoff at which each round's outcome is known.
+    pub due: &'a [i64],
+    /// In the order of their rounds, with the levels of a series and horizon adjacent and rising.
+    pub tracks: &'a [Track],
+}
+
+impl<'a> Panel<'a> {
+    /// The row that holds a round.
+    #[inline(always)]
+    pub fn row_number(&self, round: usize) -> usize {
+        self.rows.get(round).map_or(round, |&row| row as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, round: usize) -> &'a [f64] {
+        &self.values[self.row_number(round) * self.stride..][..self.stride]
+    }
+
+    /// A round's forecasts, in the order of the experts.
+    #[inline(always)]
+    pub fn forecasts(&self, round: usize) -> impl Iterator<Item = f64> + use<'a> {
+        let row = self.row(round);
+        self.columns.iter().map(move |&column| cell(row, column))
+    }
+
+    /// When a round was issued: at its cutoff, or else at its time.
+    pub(crate) fn issue_time(&self, round: usize) -> i64 {
+        *self.cutoffs.get(round).unwrap_or_else(|| &self.times[round])
+    }
+
+    /// The round's cutoff and time, which identify it within its track.
+    pub(crate) fn key(&self, round: usize) -> (i64, i64) {
+        let at = |values: &[i64]| values.get(round).copied().unwrap_or(0);
+        (at(self.cutoffs), at(self.times))
+    }
+}
+
+#[inline(always)]
+pub(crate) fn cell(row: &[f64], column: usize) -> f64 {
+    row.get(column).copied().unwrap_or(f64::NAN)
+}

@@ -1,0 +1,127 @@
+//! A track's own learner under the default rule, on data that has no wild value.
+
+use crate::formulas::*;
+use crate::regret_rules::Mixture;
+use hedgerow::{Loss, Rule, Settings};
+
+/// Each expert's discounted loss; a sleeper is charged the mean.
+struct Losses {
+    totals: Vec<f64>,
+    discount: f64,
+    power: i32,
+}
+
+impl Losses {
+    fn scores(&self, prior: &[f64]) -> Vec<f64> {
+        each(prior.len(), |k| {
+            prior[k] * if self.totals[k] > 0.0 { self.totals[k].powi(-self.power) } else { 1.0 }
+        })
+    }
+
+    fn learn(&mut self, loss: Loss, forecasts: &[f64], outcome: f64) {
+        let losses = each(forecasts.len(), |k| score(loss, forecasts[k], outcome).0);
+        for (total, own) in self.totals.iter_mut().zip(&losses) {
+            *total = *total * self.discount + if own.is_nan() { mean(&losses) } else { *own };
+        }
+    }
+}
+
+pub struct Auto {
+    settings: Settings,
+    prior: Vec<f64>,
+    mlpol: Mixture,
+    by_accuracy: [Losses; 3],
+    member_losses: Losses,
+    boa: Mixture,
+    top: Mixture,
+    /// Each learned round's features, the base's error and the outcome.
+    past: Vec<(Vec<f64>, f64, f64)>,
+    coefficients: [f64; 4],
+    multiple: f64,
+}
+
+impl Auto {
+    pub fn new(settings: &Settings, prior: Vec<f64>) -> Self {
+        let rule = |rule: Rule, count| {
+            Mixture::new(&Settings { loss: settings.loss, ..rule.into() }, vec![1.0; count])
+        };
+        let losses = |count, (discount, power)| Losses { totals: vec![0.0; count], discount, power };
+        Self {
+            mlpol: rule(Rule::Mlpol, prior.len()),
+            by_accuracy: [(0.98, 8), (0.9, 4), (0.7, 2)].map(|memory| losses(prior.len(), memory)),
+            member_losses: losses(6, (0.98, 1)),
+            boa: rule(Rule::Boa, 6),
+            top: rule(Rule::Mlpol, 3),
+            settings: settings.clone(),
+            prior,
+            past: Vec::new(),
+            coefficients: [0.0; 4],
+            multiple: 0.0,
+        }
+    }
+
+    fn features(&self, base: f64) -> Vec<f64> {
+        let faded = |memory: f64| {
+            let add = |(sum, count), round: &(_, f64, _)| (sum * memory + round.1, count * memory + 1.0);
+            let (sum, count) = self.past.iter().fold((0.0, 0.0), add);
+            sum / (count + 1.0)
+        };
+        self.past.last().map_or(vec![0.0; 4], |last| vec![faded(0.97), faded(0.6), last.1, last.2 - base])
+    }
+}
+
+impl Learner for Auto {
+    fn predict(&self, forecasts: &[f64]) -> Vec<f64> {
+        let (count, rounds, even) = (forecasts.len(), self.past.len() as f64, self.settings.prior.is_empty());
+        let distances = each(count, |k| (forecasts[k] - median(forecasts)).abs());
+        let reach = 3.0 * (rounds + 1.0) * median(&distances) + 1e-300;
+        let doubted = each(count, |k| 1.0 / (1.0 + (distances[k] / reach).powi(2)));
+        let prior = if even && rounds < 8.0 { &doubted } else { &self.prior };
+
+        let mut members = vec![self.mlpol.average(forecasts, prior)];
+        members
+            .extend(self.by_accuracy.iter().map(|losses| average(forecasts, &losses.scores(prior), prior)));
+        members.extend([average(forecasts, prior, prior), if even { median(forecasts) } else { f64::NAN }]);
+        let base = self.boa.average(&members, &self.member_losses.scores(&[1.0; 6]));
+
+        let features = self.features(base);
+        let regressed = base + sum(&each(4, |k| features[k] * self.coefficients[k]));
+        let tracked = base + self.multiple * mean(&each(count, |k| (forecasts[k] - base).abs()));
+        let seen = [awake(forecasts), self.past.iter().map(|round| round.2).collect()].concat();
+        let corrects = awake(forecasts).len() > 1 && self.settings.loss != Loss::Log;
+        let kept =
+            |value: f64, used: bool| if used { value.clamp(least(&seen), largest(&seen)) } else { f64::NAN };
+        let candidates = vec![
+            base,
+            kept(regressed, corrects && self.settings.loss.level() == 0.5),
+            kept(tracked, corrects),
+        ];
+        [self.top.predict(&candidates), candidates, members, features, vec![rounds]].concat()
+    }
+
+    fn learn(&mut self, forecasts: &[f64], issued: &[f64], outcome: f64) {
+        let (candidates, members, features) = (&issued[1..4], &issued[4..10], &issued[10..14]);
+        let (loss, delay) = (self.settings.loss, self.past.len() as f64 - issued[14] + 1.0);
+        self.mlpol.learn(forecasts, members, outcome);
+        self.by_accuracy.iter_mut().for_each(|losses| losses.learn(loss, forecasts, outcome));
+        self.member_losses.learn(loss, members, outcome);
+        self.boa.learn(members, candidates, outcome);
+        self.top.learn(candidates, issued, outcome);
+        let step =
+            if candidates[2].is_nan() { 0.0 } else { loss.level() - f64::from(candidates[2] > outcome) };
+        self.multiple = 0.5 * self.multiple + 0.5 * step / delay;
+
+        self.past.push((features.to_vec(), outcome - candidates[0], outcome));
+        let total = |term: &dyn Fn(&[f64], f64) -> f64| {
+            self.past.iter().map(|round| term(&round.0, round.1)).sum::<f64>()
+        };
+        for k in 0..4 {
+            let (old, own) = (self.coefficients, total(&|features, _| features[k].powi(2)));
+            let others = |features: &[f64]| sum(&each(4, |j| f64::from(j != k) * features[j] * old[j]));
+            let penalty =
+                20.0 * delay / self.past.len() as f64 * (own + 0.05 * total(&|_, error| error * error));
+            self.coefficients[k] =
+                total(&|features, error| features[k] * (error - others(features))) / (own + penalty);
+        }
+    }
+}
