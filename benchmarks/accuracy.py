@@ -1,26 +1,55 @@
-"""The default rule's RMSE as a ratio to MLpol's. Below 1 is better."""
+"""The default rule's errors beside its peers', as ratios. Below 1 is better."""
 
 import csv
 from collections.abc import Iterable
 from itertools import product
 from statistics import geometric_mean
+from typing import Any
 
 import backtests
 import hedgerow as hr
 import numpy as np
 import pandas as pd
+import peers
+import short_backtests
 from common import SHARED, command, heading, row
 
 
 def table(title: str, cases: Iterable[tuple[str, list[object]]]) -> None:
-    heading(title, "Data", "default", "with `--pool`", "plain mean", "best expert, in hindsight")
+    heading(title, "Data", "default", "with `--no-pool`", "inverse error", "plain mean", "best expert, in hindsight")
     ratios = []
     for name, arguments in cases:
         mlpol = command("combine", *arguments, "--rule", "mlpol")["scores"]
-        default, pooled = (command("combine", *arguments, *more)["scores"]["combined"] for more in ([], ["--pool"]))
-        ratios.append([score / mlpol["combined"] for score in (default, pooled, mlpol["mean"], mlpol["best_expert"])])
+        variants = ([], ["--no-pool"], ["--rule", "inverse-error"])
+        ours = [command("combine", *arguments, *more)["scores"]["combined"] for more in variants]
+        ratios.append([score / mlpol["combined"] for score in (*ours, mlpol["mean"], mlpol["best_expert"])])
         row(name, *(f"{ratio:.3f}" for ratio in ratios[-1]))
     row("**geometric mean**", *(f"**{geometric_mean(column):.3f}**" for column in zip(*ratios, strict=True)))
+
+
+def short_table(title: str, held_out: bool) -> None:
+    heading(title, "Data", "default", "with `--no-pool`", "MLpol", "median", "inverse MSE", "greedy", "stacking")
+    ratios = []
+    for name, whole in short_backtests.tables(held_out):
+        jobs = []
+        for left_out in ([], short_backtests.CRUDE):
+            table = whole.drop(columns=left_out).reset_index(drop=True)
+            experts = list(table.columns.difference(["unique_id", "ds", "cutoff", "y", "scale"]))
+            variants: list[dict[str, Any]] = [{}, {"pool": False}, {"rule": "mlpol"}]
+            forecasts = [hr.combine(table, experts=experts, **options).combined for options in variants]
+            forecasts += [table[experts].median(axis=1)]
+            forecasts += [peers.refitted(table, experts, fit) for fit in (None, peers.greedy, peers.stacking)]
+            mean = scaled_errors(table, table[experts].mean(axis=1))
+            jobs.append([geometric_mean(scaled_errors(table, forecast) / mean) for forecast in forecasts])
+        ratios.append([geometric_mean(column) for column in zip(*jobs, strict=True)])
+        row(name, *(f"{ratio:.3f}" for ratio in ratios[-1]))
+    row("**geometric mean**", *(f"**{geometric_mean(column):.3f}**" for column in zip(*ratios, strict=True)))
+
+
+def scaled_errors(table: Any, forecast: Any) -> Any:
+    """MASE and RMSSE, over all windows but the first."""
+    errors = ((forecast - table.y) / table.scale)[table.cutoff > table.cutoff.min()]
+    return np.array([errors.abs().mean(), np.sqrt((errors**2).groupby([table.unique_id, table.cutoff]).mean()).mean()])
 
 
 def typos() -> None:
@@ -42,11 +71,13 @@ def typos() -> None:
 
 
 def main() -> None:
+    short_table("Short backtests that had a say", held_out=False)
+    short_table("Short backtests that had none", held_out=True)
     if SHARED.is_dir():
         folder = SHARED / "forecasts"
         suite = csv.DictReader((folder / "suite.csv").read_text().splitlines())
         table(
-            "Accuracy on published forecasts",
+            "Published forecasts, which had a say",
             (
                 (
                     case["file"][:-4],
@@ -65,10 +96,8 @@ def main() -> None:
         typos()
     else:
         print("Accuracy on published forecasts: skipped, since ../shared/data is not there")
-    table(
-        "Accuracy on backtests of standard models", ((name, [path]) for name, path in backtests.files(held_out=False))
-    )
-    table("Accuracy on held-out backtests", ((name, [path]) for name, path in backtests.files(held_out=True)))
+    table("Long backtests that had a say", ((name, [path]) for name, path in backtests.files(held_out=False)))
+    table("Long backtests that had none", ((name, [path]) for name, path in backtests.files(held_out=True)))
 
 
 if __name__ == "__main__":

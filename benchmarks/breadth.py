@@ -15,7 +15,7 @@ EXTRAS = [
     "-o out.csv --keep",
     "--weights out.csv",
     "--horizon 5",
-    "--pool",
+    "--no-pool",
     "--loss absolute",
     "--oracle linear",
     "--switches 5",

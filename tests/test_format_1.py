@@ -9,6 +9,7 @@ import shutil
 
 import hedgerow as hr
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import ROOT
 
@@ -34,7 +35,33 @@ def test_a_combiner_opens_whole_and_goes_on(cli, name, repeated):
         assert cli.json("combine", FOLDER / f"{case['table']}.1.csv", "--state", "s")["state"]["rerun"]
 
     combined = cli.combine(FOLDER / f"{case['table']}.2.csv", "--state", "s", *case["options"].split()).combined
-    np.testing.assert_array_equal(combined, np.array(case["forecasts"], float))
+    expected = np.array(case["forecasts"], float)
+    if not name.startswith("auto") and not name.endswith("pooled"):
+        np.testing.assert_array_equal(combined, expected)
+        return
+    # These go on under a new recipe, so they need only be nearer than a state that has learned nothing.
+    fresh = cli.combine(FOLDER / f"{case['table']}.2.csv", *case["options"].split()).combined
+    assert list(combined.isna()) == list(np.isnan(expected))
+    assert (combined - expected).abs().mean() < (fresh - expected).abs().mean()
+
+
+def test_a_long_series_keeps_what_it_learned_under_the_new_recipe(cli):
+    """The state saw the example's first 200 rows, with --horizon 2 and --pool."""
+    shutil.copy(FOLDER / "sea_temperature.state", cli.folder / "s")
+    frame = pd.read_csv(ROOT / "examples" / "sea_temperature.csv")
+    resumed = cli.combine(frame[190:], "--state", "s").combined
+    assert resumed[0] == 21.26135992799011
+    unbroken = cli.combine(frame, "--horizon", 2).combined[200:212].to_numpy()
+    fresh = cli.combine(frame[200:], "--horizon", 2).combined[:12]
+    assert np.abs(resumed[10:22] - unbroken).mean() < 0.25 * np.abs(fresh - unbroken).mean()
+
+
+def test_the_default_keeps_its_series_apart_until_asked_to_pool(cli):
+    shutil.copy(FOLDER / "auto_delay.state", cli.folder / "s")
+    frame = pd.read_csv(FOLDER / "delay.2.csv")
+    for last, options, pool in [(14, [], False), (16, ["--pool"], True), (18, [], True)]:
+        table = cli.write("t.csv", frame[frame.time <= last])
+        assert cli.json("combine", table, "--state", "s", *options)["pool"] == pool
 
 
 @pytest.mark.parametrize("repeated", [False, True])

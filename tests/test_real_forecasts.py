@@ -1,8 +1,10 @@
 """Real data, against opera's results and the accuracy that the manual claims."""
 
+import runpy
+
 import numpy as np
 import pytest
-from conftest import SHARED, needs_shared, read, shared_rows
+from conftest import BINARY, SHARED, needs_shared, read, shared_rows
 
 pytestmark = needs_shared
 FORECASTS = SHARED / "forecasts"
@@ -29,8 +31,29 @@ def test_the_default_beats_mlpol_on_the_suite(cli):
     assert np.exp(np.log(ratios).mean()) <= 0.965
 
 
+def test_the_default_beats_its_peers_on_short_backtests():
+    tool = runpy.run_path(SHARED.parent / "tools" / "score-panels")
+    scores = tool["results"](SHARED / "panels", tool["by_command"](BINARY, [])).hedgerow
+    assert scores["geometric mean"] <= 0.925
+    assert scores.max() < 1
+
+
+def test_spikes_nights_and_sentinels(cli):
+    promo, solar, sentinel = (
+        SHARED.parent / "cases" / "forecasts" / f"{name}.csv" for name in ("promo", "solar_night", "sentinel")
+    )
+    spikes = cli.combine(promo).query("y > 500").combined
+    assert spikes.iloc[0] > 500
+    assert spikes[1:].min() > 950
+    assert 0 <= cli.combine(solar).combined.iloc[-1] <= 1
+    frame = read(sentinel)
+    blanked = cli.combine(frame.assign(y=frame.y.where(frame.y > 0))).combined
+    errors = [np.linalg.norm((combined - frame.y)[53:]) for combined in (cli.combine(frame).combined, blanked)]
+    assert errors[0] / errors[1] < 1.01
+
+
 def test_pooling_helps_short_series(cli):
-    alone, pooled = (cli.json("combine", FORECASTS / "m3_monthly_cv.csv", *more) for more in ([], ["--pool"]))
+    alone, pooled = (cli.json("combine", FORECASTS / "m3_monthly_cv.csv", *more) for more in (["--no-pool"], []))
     assert pooled["scores"]["combined"] < alone["scores"]["combined"]
 
 

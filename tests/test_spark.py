@@ -35,9 +35,21 @@ def test_shuffled_rows_match_the_command_line(cli, spark, frame):
     np.testing.assert_array_equal(result.sort_values("label").combined, cli.combine(frame, "--by", "store").combined)
 
 
+@pytest.mark.parametrize("options", [{"pool": False}, {"rule": "mlpol", "pool": True, "horizon": 2}, {"buckets": 1}])
+def test_pooling_has_the_bits_of_one_machine(spark, options):
+    frame = panels.wide(series=20, gaps=0.2).assign(a=lambda frame: frame.a.where(frame.series < "s15"))
+    result = (
+        hr.spark.combine(spark.createDataFrame(frame), **options)
+        .toPandas()
+        .merge(frame[["series", "time"]].reset_index())
+    )
+    expected = hr.combine(frame, **{key: value for key, value in options.items() if key != "buckets"}).combined
+    np.testing.assert_array_equal(result.sort_values("index").combined, expected)
+
+
 def test_what_cannot_be_distributed_is_refused(spark):
     frame = spark.createDataFrame(panels.wide(series=2))
-    for options in ({"pool": True}, {"state": "s"}):
+    for options in ({"weights": "w.csv"}, {"state": "s"}):
         with pytest.raises(ValueError, match="cannot be distributed"):
             hr.spark.combine(frame, **options)
     with pytest.raises(ValueError, match="time column"):

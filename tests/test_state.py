@@ -39,10 +39,10 @@ def test_split_runs_equal_one_run(cli, rule, kind):
 @pytest.mark.parametrize("rule", ["auto", "ridge", "fixed-share", "ogd"])
 def test_a_series_with_no_new_round_keeps_what_it_learned(cli, rule):
     frame = panels.wide(series=5, rounds=8)
-    whole, resting = cli.combine(frame, "--rule", rule).combined, frame.series == frame.series[0]
+    whole, resting = cli.combine(frame, "--rule", rule, "--no-pool").combined, frame.series == frame.series[0]
     early = resting & (frame.time <= 4)
     for part in [frame[early], frame[early | ~resting], frame[resting & ~early]]:
-        same(cli.combine(part, *STATE, "--rule", rule).combined, whole[part.index])
+        same(cli.combine(part, *STATE, "--rule", rule, "--no-pool").combined, whole[part.index])
 
 
 @pytest.mark.parametrize("how", ["growing", "apart", "alone"])
@@ -99,6 +99,12 @@ def test_a_conflicting_option_is_refused(cli, options):
     before = (cli.folder / "s").read_bytes()
     assert "the state was made with" in cli.error("combine", "table.csv", *STATE, *options.split())
     assert (cli.folder / "s").read_bytes() == before
+
+
+@pytest.mark.parametrize(("first", "second"), [([], ["--no-pool"]), (["--no-pool"], ["--pool"])])
+def test_pooling_cannot_be_changed(cli, first, second):
+    cli.combine(panels.wide(series=2), *STATE, *first)
+    assert "the state was made with series" in cli.error("combine", "table.csv", *STATE, *second)
 
 
 def test_a_bad_state_is_refused_and_left_alone(cli):

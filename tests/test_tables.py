@@ -169,8 +169,9 @@ def test_several_files_and_outcomes_apart(cli):
     assert list(cli.combine("models", "--value", "forecast", "--outcomes", "y.csv").combined) == expected
     assert '--value "forecast"' in cli.error("combine", "models", "--outcomes", "y.csv")
     assert list(cli.combine(frame[:50], cli.write("rest.csv", frame[50:].iloc[:, ::-1])).combined) == expected
+    alone = list(cli.combine(frame, "--no-pool").combined)
     cli.write("bare.csv", frame.y.rename("x").to_csv())
-    assert list(cli.combine(frame.drop(columns=["time", "y"]), "--outcomes", "bare.csv").combined) == expected
+    assert list(cli.combine(frame.drop(columns=["time", "y"]), "--outcomes", "bare.csv").combined) == alone
 
 
 def test_ids_stay_text(cli):

@@ -1,25 +1,30 @@
 """Combining on Spark. Needs the extra `spark`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from hedgerow import _combine
+import numpy as np
+from numpy.typing import NDArray
+
+from hedgerow import _combine, _frames, _native
+from hedgerow._results import warn
 
 _UNDISTRIBUTED = {
-    "pool": "series in different buckets cannot learn from each other",
     "state": "a state is one file on one machine",
     "outcomes": "join the outcomes to the frame first",
     **dict.fromkeys(["output", "weights", "report"], "write the frame that is returned"),
 }
 _SAMPLED_ROWS = 1000
 _BUCKET = "_hedgerow_bucket"
+_SUM_KEYS = ["clock", "pool", "time", "place"]
 
 
 def combine(frame: Any, by: str | Sequence[str] | None = None, *, buckets: int | None = None, **options: Any) -> Any:
     """Adds `combined` to a Spark frame with a column for each expert, bit for bit as `hedgerow.combine` would.
 
     Whole series are hashed into `buckets`, by default four for each core, and each bucket is one call that must fit in
-    a worker's memory. Spark keeps no order of rows, so the frame needs a time column.
+    a worker's memory. Spark keeps no order of rows, so the frame needs a time column. Where series learn from each other,
+    this call already reads the frame once, so cache one that is costly to compute.
     """
     from pyspark.sql import functions, types
 
@@ -43,21 +48,44 @@ def combine(frame: Any, by: str | Sequence[str] | None = None, *, buckets: int |
     added_fields = (types.StructField(name, types.DoubleType()) for name in numbers[len(frame.columns) :])
     schema = types.StructType([*numbered.schema, *added_fields])
 
-    def combine_bucket(table: Any) -> Any:
-        table = table.drop_columns(_BUCKET)
-        combined = _combine.combine(table.rename_columns(names[: table.num_columns]), **options).frame
-        return combined.select(names).rename_columns(numbers)
-
     count = buckets or _default_buckets(frame.sparkSession)
     keys = (numbers[names.index(name)] for name in columns.by)
     # Left to itself, Spark may merge the buckets into fewer tasks than there are cores.
-    return (
+    grouped = (
         numbered.withColumn(_BUCKET, functions.pmod(functions.xxhash64(*keys), functions.lit(count)))
         .repartition(count, _BUCKET)
         .groupBy(_BUCKET)
-        .applyInArrow(combine_bucket, schema)
-        .toDF(*names)
     )
+
+    def named(table: Any) -> Any:
+        return table.drop_columns(_BUCKET).rename_columns(names[: table.num_columns - 1])
+
+    sums = np.empty((0, len(_SUM_KEYS) + 1), np.int64)
+    if sample.summary.pool:
+        sums = _summed(grouped, lambda table: _native.evidence(_frames.native(named(table)), options))
+
+    def combine_bucket(table: Any) -> Any:
+        run = _native.combine_part(_frames.native(named(table)), sums, options)
+        warn(run.warnings())
+        return _combine.Combined(run, named(table)).frame.select(names).rename_columns(numbers)
+
+    return grouped.applyInArrow(combine_bucket, schema).toDF(*names)
+
+
+def _summed(grouped: Any, evidence: Callable[[Any], NDArray[np.int64]]) -> NDArray[np.int64]:
+    """The evidence of all buckets. It is whole numbers, so the order in which Spark adds them does not matter."""
+    import pyarrow
+
+    fields = [*_SUM_KEYS, "value"]
+
+    def of_bucket(table: Any) -> Any:
+        return pyarrow.table(dict(zip(fields, evidence(table).T, strict=True)))
+
+    parts = grouped.applyInArrow(of_bucket, ", ".join(f"{name} long" for name in fields))
+    total = parts.groupBy(*_SUM_KEYS).sum("value").toArrow().sort_by([(key, "ascending") for key in _SUM_KEYS])
+    if len(total["clock"].unique()) > 1:
+        raise ValueError("some series have whole numbers as times and others have not; write all times in one way")
+    return np.column_stack([column.to_numpy() for column in total.columns]).astype(np.int64, order="C")
 
 
 def _default_buckets(session: Any) -> int:

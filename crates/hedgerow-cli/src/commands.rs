@@ -44,7 +44,7 @@ pub enum Command {
 Examples:
   hedgerow combine forecasts.csv -o combined.csv --report report.html
   hedgerow combine sales.parquet --target units --by store,item --horizon 7
-  hedgerow combine cross_validation.csv future.csv --pool -o combined.csv
+  hedgerow combine cross_validation.csv future.csv -o combined.csv
   hedgerow combine today.csv --outcomes actuals.csv --state daily.state -o combined.csv")]
     Combine {
         /// CSV, TSV, Parquet or Excel files, or a forecast hub's folder; - for standard input

@@ -160,7 +160,7 @@ impl Inspection {
             rule: settings.rule,
             loss: settings.loss.to_string(),
             horizon: settings.delay.horizon(),
-            pool: settings.pool,
+            pool: settings.pools(),
             window: state.window(),
             series: state.series().count(),
             experts: state.experts().to_vec(),
@@ -179,7 +179,7 @@ impl crate::Summary for State {
 impl fmt::Display for Inspection {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let delay = self.horizon.map_or_else(|| "cutoffs".into(), |horizon| format!("horizon {horizon}"));
-        let pooled = if self.pool { ", pooled" } else { "" };
+        let pooled = if self.pool && self.series > 1 { ", pooled" } else { "" };
         writeln!(out, "Rule {}{pooled}, {} loss, {delay}, window {}", self.rule, self.loss, self.window)?;
         writeln!(
             out,

@@ -62,7 +62,7 @@ impl Replayed {
             };
             let times: Vec<_> = (0..rounds as i64)
                 .cycle()
-                .take(if self.settings.pool { outcomes.len() } else { 0 })
+                .take(if self.settings.pools() { outcomes.len() } else { 0 })
                 .collect();
             let (columns, tracks): (Vec<_>, Vec<_>) =
                 ((0..experts.len()).collect(), (0..series).map(track).collect());

@@ -27,7 +27,9 @@ pub fn options<T: clap::Args + 'static>(keywords: Keywords) -> PyResult<T> {
     for (key, value) in keywords.into_iter().flatten().filter(|(_, value)| !value.is_none()) {
         let flag = format!("--{}", key.str()?.to_cow()?.trim_end_matches('_').replace('_', "-"));
         if let Ok(on) = value.cast::<PyBool>() {
-            words.extend(on.is_true().then_some(flag));
+            // Pooling is the one switch that may be on unasked.
+            let off = (flag == "--pool").then(|| "--no-pool".into());
+            words.extend(if on.is_true() { Some(flag) } else { off });
         } else if let Ok(pairs) = value.cast::<PyDict>() {
             words.extend(pairs.iter().map(|(name, weight)| format!("{flag}={name}={weight}")));
         } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {

@@ -9,7 +9,7 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "hedgerow._native")]
-pub struct Combined(job::Combined, Common);
+pub struct Combined(pub job::Combined, pub Common);
 
 /// The keys by name, with their text if the input was a file; the input row of each row; and the numbers by name.
 type Table<'py> =

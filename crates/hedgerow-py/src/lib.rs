@@ -6,6 +6,7 @@ mod combine;
 mod frames;
 mod jobs;
 mod learners;
+mod parts;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -18,6 +19,7 @@ mod _native {
         combine::{Combined, combine},
         jobs::{Answer, Page, Solved, dimension, hedge, inspect, learn, main, simulate, solve, verify},
         learners::{Bandit, Combiner, Decision, Hedge},
+        parts::{combine_part, evidence},
     };
 
     #[pymodule_export]

@@ -61,7 +61,7 @@ fn combining(random: &mut impl Rng, [series, rounds, experts]: [usize; 3]) {
     for loss in [Loss::Absolute, Loss::Percentage, Loss::Pinball(0.9), Loss::Expectile(0.9)] {
         run(&format!("auto, {loss}"), Settings { loss, ..Settings::default() }, Request::default());
     }
-    run("auto, pooled", Settings { pool: true, ..Settings::default() }, Request::default());
+    run("auto, not pooled", Settings { no_pool: true, ..Settings::default() }, Request::default());
     run("auto, with weights", Settings::default(), Request { weights: true, ..Request::default() });
     for (name, instruction_set) in InstructionSet::available() {
         run(

@@ -28,6 +28,8 @@ pub use simd::InstructionSet;
 pub mod internal {
     pub use crate::allocate::Progress;
     pub use crate::clock::Clock;
+    pub use crate::combine::driver::{evidence, replay_part};
+    pub use crate::combine::shared::Evidence;
     pub use crate::combine::state::{Advance, Arrivals, CombinerState, Outcome, TrackSummary};
     pub use crate::loss::{check_forecast, check_outcome};
     pub use crate::store::{Draft, Kind, Lock, load};

@@ -33,13 +33,13 @@ pub struct Panel<'a> {
     pub rows: &'a [u32],
     /// Each round's outcome.
     pub outcomes: &'a [f64],
-    /// Each round's time. Needed only to pool or to keep state.
+    /// Each round's time. Without times, series cannot learn from each other, and no state can be kept.
     pub times: &'a [i64],
     /// With [`Delay::Cutoff`](crate::Delay::Cutoff), each round's cutoff; never falling within a track.
     pub cutoffs: &'a [i64],
     /// With cutoffs, the first cutoff at which each round's outcome is known.
     pub due: &'a [i64],
-    /// In the order of their rounds, with the levels of a series and horizon adjacent and rising.
+    /// In the order of their rounds, with those of a series adjacent, and the levels of a horizon adjacent and rising.
     pub tracks: &'a [Track],
 }
 
@@ -60,11 +60,6 @@ impl<'a> Panel<'a> {
     pub fn forecasts(&self, round: usize) -> impl Iterator<Item = f64> + use<'a> {
         let row = self.row(round);
         self.columns.iter().map(move |&column| cell(row, column))
-    }
-
-    /// When a round was issued: at its cutoff, or else at its time.
-    pub(crate) fn issue_time(&self, round: usize) -> i64 {
-        *self.cutoffs.get(round).unwrap_or_else(|| &self.times[round])
     }
 
     /// The round's cutoff and time, which identify it within its track.

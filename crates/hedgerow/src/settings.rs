@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {
-    /// Hedges over slow and fast learners, corrects bias and screens wild values.
+    /// Shares evidence across horizons and series, hedges over slow and fast learners, and screens wild values.
     #[default]
     Auto,
     /// Exponential weights; AdaHedge unless a rate is given.
@@ -34,13 +34,15 @@ pub enum Rule {
     Mean,
     /// Their median.
     Median,
+    /// Weights in proportion to 1 / (loss so far).
+    InverseError,
 }
 
 impl Rule {
     /// Every rule. The conformance suite runs on this list.
-    pub const ALL: [Self; 12] = {
+    pub const ALL: [Self; 13] = {
         use Rule::*;
-        [Auto, Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Leader, Mean, Median]
+        [Auto, Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Leader, Mean, Median, InverseError]
     };
 
     /// The name used on the command line.
@@ -58,6 +60,7 @@ impl Rule {
             Self::Leader => "leader",
             Self::Mean => "mean",
             Self::Median => "median",
+            Self::InverseError => "inverse-error",
         }
     }
 }
@@ -89,6 +92,7 @@ pub(crate) enum Family {
     Ogd,
     Ridge,
     Median,
+    InverseError,
 }
 
 /// When an outcome may be learned from.
@@ -126,8 +130,11 @@ pub struct Settings {
     pub discount: Option<f64>,
     /// Starting weights by name, in any scale. An expert that is not named has 1.
     pub prior: BTreeMap<String, f64>,
-    /// Whether series also learn from each other.
+    /// Whether series learn from each other under a rule other than `auto`, which does so unasked.
     pub pool: bool,
+    /// Whether each series learns alone under `auto` too.
+    #[serde(default)]
+    pub no_pool: bool,
     /// When outcomes become known.
     pub delay: Delay,
 }
@@ -150,6 +157,7 @@ impl From<Rule> for Settings {
             discount: None,
             prior: BTreeMap::new(),
             pool: false,
+            no_pool: false,
             delay: Delay::Horizon(1),
         }
     }
@@ -167,12 +175,16 @@ impl Settings {
             ("--learning-rate", self.learning_rate.is_some(), &[Hedge, FixedShare]),
             ("--share", self.share.is_some(), &[FixedShare]),
             ("--penalty", self.penalty.is_some(), &[Ridge]),
-            ("--discount", self.discount.is_some(), &[Hedge, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Leader]),
+            (
+                "--discount",
+                self.discount.is_some(),
+                &[Hedge, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Leader, InverseError],
+            ),
             ("--no-gradient", !self.gradient, &[Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Leader]),
             (
                 "--prior",
                 !self.prior.is_empty(),
-                &[Auto, Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Mean],
+                &[Auto, Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Mean, InverseError],
             ),
         ];
         for (option, given, rules) in given_and_usable {
@@ -209,10 +221,23 @@ impl Settings {
         if !(self.loss.level() > 0.0 && self.loss.level() < 1.0) {
             return refuse(format!("the level of {} must lie strictly between 0 and 1", self.loss));
         }
+        if self.pool && self.no_pool {
+            return refuse("--pool and --no-pool contradict each other; leave one out".into());
+        }
         if self.delay == Delay::Horizon(0) {
             return refuse("--horizon must be at least 1: a round cannot learn from its own outcome".into());
         }
         Ok(())
+    }
+
+    /// Whether series learn from each other.
+    pub fn pools(&self) -> bool {
+        (self.pool || self.rule == Rule::Auto) && !self.no_pool
+    }
+
+    /// Whether a series' horizons learn from each other.
+    pub(crate) fn shares(&self) -> bool {
+        self.pool || self.rule == Rule::Auto
     }
 
     pub(crate) fn prior_of(&self, name: &str) -> f64 {
@@ -237,6 +262,7 @@ impl Settings {
             Rule::Ogd => return Family::Ogd,
             Rule::Ridge => return Family::Ridge,
             Rule::Median => return Family::Median,
+            Rule::InverseError => return Family::InverseError,
         })
     }
 }

@@ -90,14 +90,11 @@ fn bits_do_not_depend_on_instruction_set_layout_or_column_order() {
             assert_eq!(bits(&other.combined), bits(&together.combined), "{name} {settings:?}");
             assert_eq!(bits(&other.weights), bits(&together.weights), "{name} {settings:?}");
             // A series on its own has its experts in the lanes.
+            let apart = data.replay(Settings { no_pool: true, ..settings.clone() }).combined;
             for track in &data.tracks {
                 let (alone, _) = data.filtered(|other, _| other.series == track.series);
                 let alone = replay(&settings, &alone.panel(), request).unwrap().combined;
-                assert_eq!(
-                    bits(&alone),
-                    bits(&together.combined[track.rounds.clone()]),
-                    "{name} {settings:?}"
-                );
+                assert_eq!(bits(&alone), bits(&apart[track.rounds.clone()]), "{name} {settings:?}");
             }
         }
         let mut reversed = data.clone();
@@ -142,7 +139,9 @@ fn rules_that_learn_find_a_clearly_better_expert() {
         [f64::from(random.random_bool(chance)), chance, 1.0 - chance, random.random_range(0.0..0.3)]
     };
     let data = Data::of_rows((0..4000).map(&mut row));
-    for rule in Rule::ALL.into_iter().filter(|rule| ![Rule::Mean, Rule::Median].contains(rule)) {
+    for rule in
+        Rule::ALL.into_iter().filter(|rule| ![Rule::Mean, Rule::Median, Rule::InverseError].contains(rule))
+    {
         for loss in
             [Loss::Square, Loss::Log].into_iter().filter(|&loss| rule != Rule::Ridge || loss == Loss::Square)
         {

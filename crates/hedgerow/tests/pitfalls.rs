@@ -207,3 +207,121 @@ fn a_wild_first_forecast_around_zero_does_not_reach_the_output() {
     let data = Data::of_rows([[0.1, -0.4, 0.2, 0.5, 300.0], [0.0, 0.3, -0.1, -0.2, 0.1]]);
     assert!(data.replay(Rule::Auto).combined[0].abs() < 0.5);
 }
+
+/// A level of 100, and three experts with some noise.
+fn steady(seed: u64, rounds: usize) -> Data {
+    let mut random = seeded(seed);
+    Data::of_rows(
+        (0..rounds).map(|_| [2.0, 3.0, 3.0, 3.0].map(|noise| 100.0 + noise * random.random_range(-1.0..1.0))),
+    )
+}
+
+#[test]
+fn a_spike_that_an_expert_predicts_is_real() {
+    for (seed, size) in (0..12).zip([10.0, 1000.0, -5.0].into_iter().cycle()) {
+        let mut data = steady(seed, 300);
+        for round in (20..300).step_by(25) {
+            (data.outcomes[round], data.values[3 * round + 1]) =
+                (data.outcomes[round] * size, data.values[3 * round + 1] * size);
+        }
+        let replay = data.replay(Rule::Auto);
+        assert!(
+            replay.notes.iter().all(|note| (note.round, note.screened) == (Some(20), Screened::Forecast(1))),
+            "seed {seed}"
+        );
+        for round in (95..300).step_by(25) {
+            assert!(
+                (replay.combined[round] / data.outcomes[round] - 1.0).abs() < 0.1,
+                "seed {seed}, round {round}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_spike_that_recurs_is_set_aside_only_once() {
+    let mut data = steady(1, 300);
+    (20..300).step_by(25).for_each(|round| data.outcomes[round] *= 10.0);
+    assert!(data.replay(Rule::Auto).notes.iter().map(|note| note.round).eq([Some(20)]));
+}
+
+#[test]
+fn a_run_of_sentinels_does_no_lasting_harm() {
+    for (seed, (first, count)) in [(0, 2), (1, 3), (50, 2), (50, 3), (50, 30)].into_iter().enumerate() {
+        for (shift, sentinel) in [(0.0, -9999.0), (0.0, 99_999.0), (-100.0, -9999.0)] {
+            let clean = steady(seed as u64, 600).mapped(|value| value + shift);
+            let mut data = clean.clone();
+            data.outcomes[first..first + count].fill(sentinel);
+            let [plain, spoiled] = [&clean, &data].map(|data| data.replay(Rule::Auto).combined);
+            let harm = error_from(100, &spoiled, &clean.outcomes) / error_from(100, &plain, &clean.outcomes);
+            assert!(harm < 1.03, "{count} from {first}, at {shift}: {harm}");
+            assert!(
+                spoiled.iter().all(|combined| (combined - shift - 100.0).abs() < 10.0)
+                    || shift < 0.0 && first < 6
+            );
+        }
+    }
+}
+
+#[test]
+fn the_correction_of_the_day_is_not_made_at_night() {
+    let mut random = seeded(2);
+    for floor in [0.0, 5000.0] {
+        let mut row = |hour: usize| {
+            let sun =
+                (std::f64::consts::PI * (hour % 24) as f64 / 12.0).sin() * random.random_range(800.0..1000.0);
+            if sun > 1.0 { [sun, 0.6 * sun, 0.7 * sun] } else { [0.0, 0.0, 1.0] }.map(|value| value + floor)
+        };
+        let data = Data::of_rows((0..2000).map(&mut row));
+        let nights = data
+            .replay(Rule::Auto)
+            .combined
+            .into_iter()
+            .zip(&data.outcomes)
+            .filter(|(_, outcome)| **outcome == floor);
+        nights.for_each(|(combined, _)| assert!(combined - floor <= 1.0, "{combined}"));
+    }
+}
+
+#[test]
+fn an_ordinary_outcome_is_not_wild_beside_a_low_quantile() {
+    let mut data = steady(3, 50);
+    data.values.iter_mut().for_each(|forecast| *forecast /= 1000.0);
+    assert_eq!(data.replay(Settings { loss: Loss::Pinball(0.01), ..Settings::default() }).notes, []);
+}
+
+#[test]
+fn rounding_decides_no_tie() {
+    for (seed, loss) in
+        [Loss::Square, Loss::Absolute, Loss::Pinball(0.8), Loss::Percentage].into_iter().enumerate()
+    {
+        for experts in [2, 3, 5] {
+            let (mut data, mut random) =
+                (Data::random(0, Shape { series: 300, experts, ..SMALL }), seeded(seed as u64));
+            data.values
+                .iter_mut()
+                .chain(&mut data.outcomes)
+                .for_each(|value| *value = f64::from(random.random_range(96..105)));
+            let settings = Settings { loss, ..Settings::default() };
+            let [tenths, whole] = [0.1, 100.0]
+                .map(|unit| data.mapped(|value| value / (1.0 / unit)).replay(settings.clone()).combined);
+            for (round, (tenths, whole)) in tenths.iter().zip(whole).enumerate() {
+                assert!(
+                    (tenths * 1000.0 / whole - 1.0).abs() < 1e-6,
+                    "{loss}, {experts} experts, round {round}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_pool_honours_a_prior() {
+    let mut data = Data::random(0, Shape { experts: 2, gaps: 0.0, ..SMALL });
+    data.values.chunks_mut(2).for_each(|row| row.copy_from_slice(&[10.0, 110.0]));
+    for rule in [Rule::Auto, Rule::Mlpol] {
+        let prior = [("e000".into(), 1e15), ("e001".into(), 1e-15)].into();
+        let combined = data.replay(Settings { pool: true, prior, ..rule.into() }).combined;
+        assert!(data.tracks.iter().all(|track| (combined[track.rounds.start] - 10.0).abs() < 1e-9), "{rule}");
+    }
+}

@@ -20,7 +20,7 @@ use crate::report::Report;
 use crate::table::Output;
 use crate::{Input, Result};
 use hedgerow::combine::{Replay, Request, replay};
-use hedgerow::internal::CombinerState;
+use hedgerow::internal::{self, Clock, CombinerState, Evidence};
 use hedgerow::{Monitor, Settings};
 use prepared::Prepared;
 use result::output::View;
@@ -93,6 +93,31 @@ pub fn run<T: Send>(
     let saved = file.as_ref().zip(state.map(|state| state.to_bytes()));
     options.common.finish(outputs, || combined.report(monitor), saved)?;
     Ok((combined, reviewed))
+}
+
+/// What one part of a table, with whole series, adds to the pools; and what its times mean.
+pub fn evidence(
+    input: Input,
+    options: &Options,
+    monitor: &Monitor,
+) -> Result<(Vec<Evidence>, Option<Clock>)> {
+    let prepared = Prepared::new(&[input], None, options, None, false, monitor)?;
+    Ok((
+        internal::evidence(&prepared.settings, &prepared.panel(), Request::default())?,
+        prepared.records.times.clock,
+    ))
+}
+
+/// Combines one part of a table, given the whole table's evidence. Only the forecasts of the result hold.
+pub fn run_part(
+    input: Input,
+    options: Options,
+    evidence: &[Evidence],
+    monitor: &Monitor,
+) -> Result<Combined> {
+    let prepared = Prepared::new(&[input], None, &options, None, false, monitor)?;
+    let replay = internal::replay_part(&prepared.settings, &prepared.panel(), Request::default(), evidence)?;
+    Ok(Combined { options, prepared, replay, change: None, from_files: false, tallied: OnceLock::new() })
 }
 
 impl Combined {

@@ -19,7 +19,7 @@ pub struct ColumnOptions {
     /// Orders the rounds [default: time, ds or date; else file order]
     #[arg(long, value_name = "COL")]
     pub time: Option<String>,
-    /// One learner for each series [default: series or unique_id]
+    /// Tells series apart [default: series or unique_id]
     #[arg(long, value_name = "COL,…")]
     pub by: Vec<String>,
     /// The last time known when the row was forecast [default: cutoff]
@@ -49,7 +49,7 @@ pub struct ColumnOptions {
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Learning")]
 pub struct LearningOptions {
-    /// auto, hedge, fixed-share, mlpol, mlprod, mlewa, boa, ogd, ridge, leader, mean or median [default: auto]
+    /// auto, hedge, fixed-share, mlpol, mlprod, mlewa, boa, ogd, ridge, leader, inverse-error, mean or median [default: auto]
     #[arg(long)]
     pub rule: Option<Rule>,
     /// square, absolute, percentage, pinball:0.9, expectile:0.9 or log [default: square; pinball for quantiles]
@@ -58,9 +58,12 @@ pub struct LearningOptions {
     /// Round t learns only from rounds up to t−H [default: 1]
     #[arg(long, value_name = "H")]
     pub horizon: Option<u32>,
-    /// Let series also learn from each other
+    /// Let series learn from each other under any rule, as they do under auto
     #[arg(long)]
     pub pool: bool,
+    /// Let each series learn alone, though still across its horizons
+    #[arg(long, conflicts_with = "pool")]
+    pub no_pool: bool,
     /// Take regrets from the loss itself, and not from its slope
     #[arg(long)]
     pub no_gradient: bool,
@@ -143,7 +146,8 @@ impl LearningOptions {
             penalty: self.penalty.or(base.penalty),
             discount: self.discount.or(base.discount),
             prior: if self.prior.is_empty() { base.prior.clone() } else { self.priors()? },
-            pool: base.pool || self.pool,
+            pool: (base.pool || self.pool) && !self.no_pool,
+            no_pool: (base.no_pool || self.no_pool) && !self.pool,
             delay: self.horizon.map_or(base.delay, Delay::Horizon),
         })
     }

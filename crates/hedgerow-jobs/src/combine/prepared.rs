@@ -74,6 +74,7 @@ impl Prepared {
         };
         let mut records = layout::records(&table, &roles, &options.columns, dates, continued)?;
         if roles.time.is_none() && !records.levels.is_empty() {
+            settings.no_pool = true;
             // The ends of an interval are matched by their time, for which the row will do.
             records.times.values = records.all().map(|record| records.row(record).0 as i64).collect();
         }
@@ -118,7 +119,7 @@ impl Prepared {
         table.remarks.extend(twins.into_iter().flatten());
 
         monitor.begin("sorting", 0);
-        let (by_cutoff, pool) = (settings.delay == Delay::Cutoff, settings.pool);
+        let by_cutoff = settings.delay == Delay::Cutoff;
         let rounds = Sorter {
             table: &mut table,
             roles: &roles,
@@ -126,7 +127,6 @@ impl Prepared {
             outcome_table: outcome_table.as_ref(),
             state,
             by_cutoff,
-            pool,
         }
         .sort()?;
         let prepared = Self { table, roles, records, rounds, outcome_table, settings };

@@ -142,7 +142,7 @@ impl Combiner {
         }
     }
 
-    /// Turns to another series, which has its own learner.
+    /// Turns to another series.
     pub fn select_series(&mut self, name: &str) {
         name.clone_into(&mut self.series);
     }

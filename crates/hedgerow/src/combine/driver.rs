@@ -1,8 +1,8 @@
-//! The one driver: it plans each track, shares tracks among vectors and threads, pools, and sorts quantiles.
+//! The one driver: it runs each track, on vectors and threads, then lets tracks share, then runs the stages.
 
-use super::kernel::{Batch, Engine, ModelState, Plan, TrackRun, Workspace};
-use super::replay::{Note, Replay, Request};
-use super::shared::pool::{self, Pool};
+use super::kernel::{Batch, Engine, ModelState, Plan, TrackRun, Workspace, side_by_side};
+use super::replay::{Note, Replay, Request, threads_for};
+use super::shared::{Evidence, Others, lines_up, share};
 use super::slots;
 use super::stage::uncross;
 use super::timing::Schedule;
@@ -12,13 +12,8 @@ use crate::simd::LANES;
 use crate::{Delay, Error, Loss, Result, Settings};
 use rayon::prelude::*;
 
-/// With fewer tracks than this, or more experts than that, each track is faster with its experts in the lanes.
-const FEWEST_SIDE_BY_SIDE: usize = 3;
-const MOST_EXPERTS_SIDE_BY_SIDE: usize = 48;
 /// Tracks that one thread plans and sorts at a time.
 const MOST_TRACKS_IN_A_TASK: usize = 512;
-/// Below this many forecasts, starting threads costs more than it saves.
-const FEWEST_VALUES_FOR_THREADS: usize = 20_000;
 
 /// Forecasts every round of a panel from the outcomes known at the time, on the current rayon thread pool.
 ///
@@ -28,7 +23,30 @@ const FEWEST_VALUES_FOR_THREADS: usize = 20_000;
 /// # Panics
 /// If the parts of the panel do not fit together as its fields describe.
 pub fn replay(settings: &Settings, panel: &Panel, request: Request) -> Result<Replay> {
-    Driver::new(settings, panel.experts)?.run(panel, None, &mut Vec::new(), request)
+    Driver::new(settings, panel.experts)?.run(panel, None, Others::Nobody, request)
+}
+
+/// What the series in one part of a table add to the pools. The parts' sums are added up for [`replay_part`].
+///
+/// # Errors
+/// As [`replay`].
+pub fn evidence(settings: &Settings, panel: &Panel, request: Request) -> Result<Vec<Evidence>> {
+    let mut evidence = Vec::new();
+    Driver::new(settings, panel.experts)?.run(panel, None, Others::Asking(&mut evidence), request)?;
+    Ok(evidence)
+}
+
+/// [`replay`] for some of a table's series, with the same bits. `evidence` is the whole table's, in order of time.
+///
+/// # Errors
+/// As [`replay`].
+pub fn replay_part(
+    settings: &Settings,
+    panel: &Panel,
+    request: Request,
+    evidence: &[Evidence],
+) -> Result<Replay> {
+    Driver::new(settings, panel.experts)?.run(panel, None, Others::Told(evidence), request)
 }
 
 pub(super) struct Driver {
@@ -68,7 +86,7 @@ impl Driver {
         &self,
         panel: &Panel,
         mut models: Option<&mut [ModelState]>,
-        pools: &mut Vec<Pool>,
+        others: Others,
         request: Request,
     ) -> Result<Replay> {
         self.check(panel)?;
@@ -77,8 +95,7 @@ impl Driver {
         let mut replay =
             Replay { combined: vec![0.0; rounds], weights: vec![0.0; rounds * width], notes: Vec::new() };
 
-        let alone = panel.tracks.len() == 1 || rounds * panel.experts.len() < FEWEST_VALUES_FOR_THREADS;
-        let threads = if alone { 1 } else { rayon::current_num_threads() };
+        let threads = threads_for(panel);
         let task_size = match panel.tracks.len().div_ceil(threads) {
             share if share <= LANES || threads == 1 => share.clamp(1, MOST_TRACKS_IN_A_TASK),
             share => (share / 8).next_multiple_of(LANES).clamp(LANES, MOST_TRACKS_IN_A_TASK),
@@ -110,23 +127,17 @@ impl Driver {
                 .map_init(Workspace::default, run)
                 .collect()
         };
-        let mut plans = Vec::new();
-        for (notes, more_plans) in results? {
-            replay.notes.extend(notes);
-            plans.extend(more_plans);
-        }
+        replay.notes = results?.concat();
         replay.notes.sort_by_key(|note| note.track);
 
-        if self.settings.pool {
-            pool::run(self.settings.loss, panel, &plans, models.as_deref_mut(), pools, &mut replay);
+        if self.settings.shares() {
+            share(&self.settings, &self.prior, panel, request, others, &mut replay)?;
         }
-        let pooled = models.is_some().then(|| replay.combined.clone());
         uncross(panel, &mut replay);
         for (model, track) in models.into_iter().flatten().zip(panel.tracks) {
             let first = model.rounds - track.rounds.len() as u64;
             for pending in model.pending.iter_mut().rev().take_while(|pending| pending.number >= first) {
                 let round = track.rounds.start + (pending.number - first) as usize;
-                pending.pooled = pooled.as_ref().map_or(f64::NAN, |pooled| pooled[round]);
                 pending.reported = replay.combined[round];
             }
         }
@@ -146,9 +157,9 @@ impl Driver {
                 self.settings.rule
             )));
         }
-        if self.settings.pool && panel.times.len() != rounds {
+        if self.settings.pool && !lines_up(self.settings.delay, panel) {
             return Err(Error::Input(
-                "pooling lines series up by time, so it needs a time for every round".into(),
+                "pooling lines series up by time, so it needs a time for every round, rising within each track".into(),
             ));
         }
         for (round, &outcome) in panel.outcomes.iter().enumerate() {
@@ -169,14 +180,13 @@ impl Driver {
         Ok(())
     }
 
-    /// Returns the notes, and the plans if a pool will need them.
     fn run_task(
         &self,
         panel: &Panel,
         task: Task,
         request: Request,
         workspace: &mut Workspace,
-    ) -> Result<(Vec<Note>, Vec<Plan>)> {
+    ) -> Result<Vec<Note>> {
         let Task { first_track, tracks, models, mut first_round, mut combined, mut weights } = task;
         let width = if request.weights { panel.experts.len() + 1 } else { 0 };
         let mut models = models.into_iter().flatten();
@@ -210,17 +220,13 @@ impl Driver {
                 self.quantile_engine.as_ref().filter(|_| alike[0].is_quantile).unwrap_or(&self.engine);
             for runs in alike.chunks_mut(LANES) {
                 request.monitor.map_or(Ok(()), crate::Monitor::check)?;
-                let filled: usize = runs.iter().map(|run| run.rounds.len()).sum();
-                let side_by_side = filled >= FEWEST_SIDE_BY_SIDE * runs[runs.len() - 1].rounds.len()
-                    && runs.iter().all(|run| run.plan.slots <= MOST_EXPERTS_SIDE_BY_SIDE);
-                for runs in runs.chunks_mut(if side_by_side { LANES } else { 1 }) {
+                let together = side_by_side(runs.iter().map(|run| (run.rounds.len(), run.plan.slots)));
+                for runs in runs.chunks_mut(if together { LANES } else { 1 }) {
                     batch.run(engine, runs, workspace)?;
                 }
             }
         }
-        runs.retain(|_| self.settings.pool);
-        runs.sort_by_key(|run| run.track);
-        Ok((notes, runs.into_iter().map(|run| run.plan).collect()))
+        Ok(notes)
     }
 
     fn plan(&self, panel: &Panel, track: &Track, model: Option<&mut ModelState>) -> Plan {
@@ -234,7 +240,7 @@ impl Driver {
         if !self.engine.own_slots {
             return Plan { schedule, carried, experts, slots: panel.experts.len() };
         }
-        slots::admit(panel, track, &mut experts);
+        slots::admit(panel, track.rounds.clone(), &mut experts);
         Plan { schedule, carried, slots: experts.len(), experts }
     }
 }

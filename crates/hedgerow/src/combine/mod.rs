@@ -4,11 +4,11 @@
 //! Both go through one driver, so they give the same forecasts, bit for bit.
 
 mod combiner;
-mod driver;
+pub(crate) mod driver;
 mod kernel;
 mod method;
 mod replay;
-mod shared;
+pub(crate) mod shared;
 mod slots;
 mod stage;
 pub(crate) mod state;

@@ -1,6 +1,7 @@
 //! What is asked of a replay, and what comes out.
 
 use crate::Monitor;
+use crate::panel::Panel;
 use crate::simd::InstructionSet;
 
 /// How to run a replay. None of this changes a forecast.
@@ -12,6 +13,13 @@ pub struct Request<'a> {
     pub instruction_set: InstructionSet,
     /// Where to count rounds, and to look for a request to stop.
     pub monitor: Option<&'a Monitor>,
+}
+
+/// How many threads a panel is worth.
+pub(super) fn threads_for(panel: &Panel) -> usize {
+    // Below this many forecasts, starting threads costs more than it saves.
+    let alone = panel.tracks.len() == 1 || panel.outcomes.len() * panel.experts.len() < 20_000;
+    if alone { 1 } else { rayon::current_num_threads() }
 }
 
 /// The forecasts that a replay issued.

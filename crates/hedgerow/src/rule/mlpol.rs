@@ -18,6 +18,18 @@ parts! {
     }
 }
 
+impl MlPol {
+    /// Zeroes a total whose regrets have cancelled. Where no other is positive, its rounding would take all the weight.
+    #[inline(always)]
+    pub fn drop_rounding<S: Simd>(lanes: Lanes<S>, state: &mut [Block]) {
+        let State { totals, squares, .. } = State::of(lanes, state);
+        for (block, square) in totals.iter_mut().zip(squares) {
+            let total = lanes.load(block);
+            *block = lanes.keep((total * total).simd_gt(lanes.load(square) * 1e-18), total).to_array();
+        }
+    }
+}
+
 impl RegretRule for MlPol {
     const VERSION: u32 = 1;
 

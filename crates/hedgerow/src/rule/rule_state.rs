@@ -81,25 +81,15 @@ impl RuleState {
         state
     }
 
-    /// The state, without padding.
-    pub fn snapshot(&self) -> Vec<f64> {
+    pub fn saved(&self) -> v2::RuleState {
         let mut values = Vec::new();
         self.shape.store(&self.state, Place::alone(self.experts), self.experts, &mut values);
-        values
-    }
-
-    /// Continues from a snapshot that was taken with the first `experts` experts.
-    pub fn restore(&mut self, snapshot: &[f64], experts: usize) {
-        self.shape.load(snapshot, experts, &mut self.state, Place::alone(self.experts));
-    }
-
-    pub fn saved(&self) -> v2::RuleState {
-        v2::RuleState { parts: self.rule.parts(), values: self.snapshot() }
+        v2::RuleState { parts: self.rule.parts(), values }
     }
 
     pub fn continue_from(&mut self, saved: v2::RuleState) -> crate::Result<()> {
         let values = Conversion::new(saved.parts, self.rule.parts())?.apply(saved.values, self.experts)?;
-        self.restore(&values, self.experts);
+        self.shape.load(&values, self.experts, &mut self.state, Place::alone(self.experts));
         Ok(())
     }
 

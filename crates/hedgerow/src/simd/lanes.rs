@@ -252,6 +252,17 @@ impl<S: Simd> Lanes<S> {
     }
 }
 
+/// `total ← fade · total + amount`, which is returned too.
+#[inline(always)]
+pub(crate) fn add<S: Simd, Fade>(total: &mut Block, fade: Fade, amount: Vector<S>) -> Vector<S>
+where
+    Vector<S>: std::ops::Mul<Fade, Output = Vector<S>>,
+{
+    let sum = Vector::load_array_ref(amount.simd, total) * fade + amount;
+    *total = sum.to_array();
+    sum
+}
+
 #[inline(always)]
 fn add_each<S: Simd, const N: usize>(totals: &mut [Vector<S>; N], amounts: [Vector<S>; N]) {
     for at in 0..N {

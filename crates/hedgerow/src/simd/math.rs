@@ -6,7 +6,7 @@ use super::*;
 const LN_2_HIGH: f64 = f64::from_bits(0x3FE6_2E42_FEE0_0000);
 const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
 /// Adding this leaves a small number, rounded to an integer, in the low bits.
-const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+pub(crate) const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
 
 /// `e^x` within a few ulp for `x ≤ 709`. Exactly 0 below −700, which keeps weights from going subnormal.
 #[inline(always)]

@@ -55,16 +55,21 @@ pub(crate) fn middle<S: Simd>(lanes: Lanes<S>, values: &[Block]) -> Middle<S> {
 fn by_rank<S: Simd>(lanes: Lanes<S>, values: &[Block], count: Vector<S>) -> Middle<S> {
     let [mut lower, mut upper] = [lanes.splat(f64::NEG_INFINITY); 2];
     let one = fearless_simd::i64x8::splat(lanes.simd, 1);
-    for block in values {
-        let value = lanes.load(block);
-        // Counted in integers, whose additions have no latency to speak of.
-        let mut below = one - 1;
+    // Two blocks at a time, since each count waits for the one before.
+    for pair in values.chunks(2) {
+        let (pair, mut below) = ([lanes.load(&pair[0]), lanes.load(&pair[pair.len() - 1])], [one - 1; 2]);
         for other in 0..lanes.experts {
-            below = lanes.get(values, other).simd_lt(value).select(below + one, below);
+            let other = lanes.get(values, other);
+            below = [
+                other.simd_lt(pair[0]).select(below[0] + one, below[0]),
+                other.simd_lt(pair[1]).select(below[1] + one, below[1]),
+            ];
         }
-        let twice = (below + below).to_float::<Vector<S>>();
-        lower = (twice.simd_lt(count) & value.simd_gt(lower)).select(value, lower);
-        upper = (twice.simd_le(count) & value.simd_gt(upper)).select(value, upper);
+        for (value, below) in pair.into_iter().zip(below) {
+            let twice = (below + below).to_float::<Vector<S>>();
+            lower = (twice.simd_lt(count) & value.simd_gt(lower)).select(value, lower);
+            upper = (twice.simd_le(count) & value.simd_gt(upper)).select(value, upper);
+        }
     }
     Middle { lower: lanes.greatest(lower), upper: lanes.greatest(upper) }
 }

@@ -14,9 +14,9 @@ mod slices;
 
 pub(crate) use buffer::{Buffer, fields, fields_mut};
 pub(crate) use fearless_simd::prelude::*;
-pub(crate) use lanes::{Field, Lanes, Packing, seldom};
-pub(crate) use math::{exp, ln, portable_ln};
-pub(crate) use median::{Middle, middle};
+pub(crate) use lanes::{Field, Lanes, Packing, add, seldom};
+pub(crate) use math::{ROUNDER, exp, ln, portable_ln};
+pub(crate) use median::middle;
 pub(crate) use parts::{Blocks, Extent, Over, Repeat, Then, Width, parts};
 pub(crate) use prefetch::{fetching, prefetch};
 pub(crate) use shape::{Place, Shape};

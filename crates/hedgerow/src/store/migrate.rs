@@ -1,5 +1,6 @@
 //! From format 1 to format 2. Format 1 did not name a learner's parts, so their names and order are listed here.
 
+use super::envelope::damaged;
 use super::v2::{Part, Parts, Width};
 use super::{v1, v2};
 use crate::Result;
@@ -92,7 +93,7 @@ pub(super) fn combiner(old: v1::Combiner) -> Result<v2::Combiner<'static>> {
     let v1::Settings { gradient, learning_rate, share, penalty, discount, pool, .. } = old.settings;
     let (rule, state, memo) = rule(old.settings.rule, if penalty.is_some() { 1 } else { 4 });
     let round = [group("", Width::Experts, "forecasts"), memo, group("", ONE, "issued")];
-    let loss = match old.settings.loss {
+    let loss = match &old.settings.loss {
         v1::Loss::Square => "square".into(),
         v1::Loss::Absolute => "absolute".into(),
         v1::Loss::Percentage => "percentage".into(),
@@ -102,17 +103,19 @@ pub(super) fn combiner(old: v1::Combiner) -> Result<v2::Combiner<'static>> {
     };
     let horizon = if let v1::Delay::Horizon(steps) = old.settings.delay { Some(steps) } else { None };
     let prior = std::borrow::Cow::Owned(old.settings.prior);
-    let series = |(name, tracks): (String, Vec<_>)| v2::Series {
+    let auto = matches!(old.settings.rule, v1::Rule::Auto);
+    let series = |(name, tracks): (String, Vec<v1::Track>)| v2::Series {
         name: name.into(),
+        models: if auto || pool {
+            series_models(&tracks, auto.then_some(&old.settings.loss))
+        } else {
+            Vec::new()
+        },
         tracks: tracks.into_iter().map(track).collect(),
+        pools: Vec::new(),
     };
-    let pools = old.pools.into_iter().map(|v1::Pool { horizon, level, clock, experts, state }| v2::Pool {
-        horizon,
-        level,
-        clock,
-        experts: experts.into(),
-        state: state.into(),
-    });
+    let record = [group("", Width::Experts, "excess"), group("", ONE, "typical count times learned lag")];
+    let pools = pools(&old.pools, old.experts.len())?;
     Ok(v2::Combiner {
         settings: v2::Settings {
             rule,
@@ -127,23 +130,105 @@ pub(super) fn combiner(old: v1::Combiner) -> Result<v2::Combiner<'static>> {
             horizon,
         },
         parts: [state, Parts { version: 1, parts: round.into_iter().flatten().collect() }],
+        series_parts: [record.into_iter().flatten().collect(), Vec::new()]
+            .map(|parts| Parts { version: 1, parts }),
         window: old.window,
         clock: old.clock.map(clock),
         labels: std::borrow::Cow::Owned(old.labels),
         experts: old.experts.into(),
         series: old.series.into_iter().map(series).collect(),
-        pools: pools.collect(),
+        pools,
     })
 }
 
+/// Format 1 had no learner for a whole series. Each begins with its tracks' age, so that they keep their say, and with
+/// the record of the first, if `auto` kept one under a `loss` that gives the size of the misses.
+fn series_models(tracks: &[v1::Track], loss: Option<&v1::Loss>) -> Vec<v2::SeriesModel<'static>> {
+    let firsts = tracks
+        .iter()
+        .enumerate()
+        .filter(|(at, track)| tracks[..*at].iter().all(|other| other.level != track.level));
+    let model = |(_, first): (usize, &v1::Track)| {
+        let own = || tracks.iter().filter(|track| track.level == first.level);
+        let (learned, lag) =
+            (own().map(|track| track.score[0]).sum(), own().map(|track| track.pending.len() as f64).sum());
+        let (slots, count) = (first.slots as usize, (1.0 - 0.98f64.powf(first.score[0])) / 0.02);
+        let to_misses: Option<fn(f64, f64) -> f64> = match (loss, first.level) {
+            (Some(v1::Loss::Pinball(_)), _) | (Some(_), Some(_)) => Some(|loss, _| 2.0 * loss),
+            (Some(v1::Loss::Square | v1::Loss::Expectile(_)), _) => {
+                Some(|loss, count| 0.8 * (loss * count).sqrt())
+            }
+            (Some(v1::Loss::Absolute), _) => Some(|loss, _| loss),
+            _ => None,
+        };
+        // The slowest accuracy rule comes after the screen and MLpol.
+        let (experts, record) = match (to_misses, first.state.get(10 + 2 * slots..=10 + 3 * slots)) {
+            (Some(to_misses), Some([excess @ .., typical])) if slots > 0 => {
+                let misses: Vec<_> =
+                    excess.iter().map(|excess| to_misses((typical + excess).max(0.0), count)).collect();
+                let mean = misses.iter().sum::<f64>() / slots as f64;
+                (
+                    first.experts.clone(),
+                    misses.iter().map(|miss| miss - mean).chain([mean, count, count]).collect(),
+                )
+            }
+            _ => (Vec::new(), vec![0.0; 3]),
+        };
+        let (slots, state) = (experts.len() as u32, [record, vec![learned, lag]].concat().into());
+        let model = v2::Model { rounds: 0, slots, experts: experts.into(), state, pending: Vec::new() };
+        v2::SeriesModel { level: first.level, model, cutoffs: Vec::new() }
+    };
+    firsts.map(model).collect()
+}
+
+/// Format 1 pooled by BOA, for each horizon. Its weights become ten rounds of independent errors that have those weights
+/// as their best mix.
+fn pools(old: &[v1::Pool], experts: usize) -> Result<Vec<v2::Pool<'static>>> {
+    let mut levels: Vec<(Option<f64>, i64, Vec<f64>)> = Vec::new();
+    for pool in old {
+        let count = pool.experts.len() + 1;
+        if pool.state.len() != 3 * count || pool.experts.iter().any(|&expert| expert as usize >= experts) {
+            return Err(damaged());
+        }
+        let at = levels.iter().position(|level| level.0 == pool.level).unwrap_or_else(|| {
+            levels.push((pool.level, i64::MIN, vec![0.0; experts]));
+            levels.len() - 1
+        });
+        let (totals, rates) = (&pool.state[1..count], &pool.state[count + 1..]);
+        let scores: Vec<_> =
+            totals.iter().zip(rates).map(|(total, rate)| rate * (total * rate).min(700.0).exp()).collect();
+        let (total, (_, clock, weights)) =
+            (scores.iter().sum::<f64>().max(f64::MIN_POSITIVE), &mut levels[at]);
+        pool.experts
+            .iter()
+            .zip(scores)
+            .for_each(|(&expert, score)| weights[expert as usize] += score / total);
+        *clock = pool.clock.max(*clock);
+    }
+    let pool = |(level, clock, weights): (_, i64, Vec<f64>)| {
+        let (mut totals, most) =
+            (vec![10.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], weights.iter().copied().fold(1e-9, f64::max));
+        for (group, weights) in weights.chunks(8).enumerate() {
+            let mut sums = vec![0.0; 8 * (4 + if experts > 128 { 0 } else { weights.len() * (group + 1) })];
+            for (member, weight) in weights.iter().enumerate() {
+                (sums[member], sums[3 * 8 + member]) = (10.0, (1e6 / (weight / most + 0.05)).round());
+            }
+            totals.extend(sums);
+        }
+        let (experts, cutoff, totals) = (experts as u32, clock.saturating_sub(1), totals.into());
+        v2::Pool { level, experts, cutoff, times: 0, totals, waiting: Vec::new(), digests: Vec::new() }
+    };
+    Ok(levels.into_iter().map(pool).collect())
+}
+
 fn track(old: v1::Track) -> v2::Track<'static> {
-    let v1::Track { horizon, level, rounds, slots, scale, last, expired, score, log, .. } = old;
+    let v1::Track { horizon, level, rounds, slots, last, expired, score, log, .. } = old;
     let pending = old.pending.into_iter().map(|old| {
-        let v1::PendingRound { number, cutoff, time, due, outcome, pooled, reported, slots, round } = old;
-        v2::PendingRound { number, cutoff, time, due, outcome, pooled, reported, slots, round: round.into() }
+        let v1::PendingRound { number, cutoff, time, due, outcome, reported, slots, round, .. } = old;
+        v2::PendingRound { number, cutoff, time, due, outcome, reported, slots, round: round.into() }
     });
     let (experts, state) = (old.experts.into(), old.state.into());
-    let model = v2::Model { rounds, slots, experts, state, pending: pending.collect(), scale };
+    let model = v2::Model { rounds, slots, experts, state, pending: pending.collect() };
     v2::Track { horizon, level, model, last, expired, blanks: old.blanks.into(), score, log }
 }
 

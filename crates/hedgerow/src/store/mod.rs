@@ -2,6 +2,7 @@
 
 mod envelope;
 mod file;
+mod floats;
 mod migrate;
 mod parts;
 mod read;

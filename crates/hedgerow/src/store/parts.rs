@@ -30,7 +30,8 @@ fn length(parts: &[Part], experts: usize) -> usize {
     parts.iter().map(one).sum()
 }
 
-/// Brings saved numbers into today's order. A part that was not saved starts as zeros, as in a new learner.
+/// Brings saved numbers into today's order. A part, or the end of one, that was not saved starts as zeros, as in a
+/// new learner.
 pub(crate) struct Conversion {
     saved: Vec<Part>,
     current: Vec<Part>,
@@ -48,7 +49,7 @@ impl Conversion {
             ));
         }
         let (saved, current) = (saved.parts, current.parts);
-        let place = |part| saved.iter().position(|other| other == part);
+        let place = |part: &Part| saved.iter().position(|other| other.name == part.name);
         let places = (saved != current).then(|| current.iter().map(place).collect());
         Ok(Self { latest: (0, length(&saved, 0)).into(), saved, current, places })
     }
@@ -63,11 +64,13 @@ impl Conversion {
         let Some(places) = &self.places else { return Ok(values) };
         let mut arranged = Vec::with_capacity(length(&self.current, experts));
         for (part, place) in self.current.iter().zip(places) {
-            let size = length(std::slice::from_ref(part), experts);
-            match place {
-                Some(place) => arranged.extend(&values[length(&self.saved[..*place], experts)..][..size]),
-                None => arranged.resize(arranged.len() + size, 0.0),
+            let end = arranged.len() + length(std::slice::from_ref(part), experts);
+            if let Some(place) = *place {
+                arranged.extend(
+                    &values[length(&self.saved[..place], experts)..length(&self.saved[..=place], experts)],
+                );
             }
+            arranged.resize(end, 0.0);
         }
         Ok(arranged)
     }

@@ -76,7 +76,7 @@ pub(super) struct Track {
     pub experts: Vec<u32>,
     pub state: Vec<f64>,
     pub pending: Vec<PendingRound>,
-    pub scale: [f64; 2],
+    _scale: [f64; 2],
     pub last: Option<(i64, i64)>,
     pub expired: Option<(i64, i64)>,
     pub blanks: Vec<i64>,
@@ -91,7 +91,7 @@ pub(super) struct PendingRound {
     pub time: i64,
     pub due: i64,
     pub outcome: f64,
-    pub pooled: f64,
+    _pooled: f64,
     pub reported: f64,
     pub slots: u32,
     pub round: Vec<f64>,
@@ -99,7 +99,7 @@ pub(super) struct PendingRound {
 
 #[derive(Deserialize)]
 pub(super) struct Pool {
-    pub horizon: i32,
+    _horizon: i32,
     pub level: Option<f64>,
     pub clock: i64,
     pub experts: Vec<u32>,

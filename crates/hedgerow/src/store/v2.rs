@@ -3,6 +3,7 @@
 //! Rules, losses and tunings go by the names that users type, and a learner's numbers by the names of their parts,
 //! so those can grow without one.
 
+pub(crate) use super::floats::Floats;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -33,6 +34,8 @@ pub(crate) struct Combiner<'a> {
     pub settings: Settings<'a>,
     /// Of a track's state, and of a pending round.
     pub parts: [Parts; 2],
+    /// Of a series' state, and of a pending case.
+    pub series_parts: [Parts; 2],
     pub window: u32,
     pub clock: Option<Clock>,
     pub labels: Cow<'a, BTreeMap<String, String>>,
@@ -67,6 +70,8 @@ pub(crate) enum Clock {
 pub(crate) struct Series<'a> {
     pub name: Cow<'a, str>,
     pub tracks: Vec<Track<'a>>,
+    pub models: Vec<SeriesModel<'a>>,
+    pub pools: Vec<Pool<'a>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,9 +92,8 @@ pub(crate) struct Model<'a> {
     pub rounds: u64,
     pub slots: u32,
     pub experts: Cow<'a, [u32]>,
-    pub state: Cow<'a, [f64]>,
+    pub state: Floats<'a>,
     pub pending: Vec<PendingRound<'a>>,
-    pub scale: [f64; 2],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -99,19 +103,29 @@ pub(crate) struct PendingRound<'a> {
     pub time: i64,
     pub due: i64,
     pub outcome: f64,
-    pub pooled: f64,
     pub reported: f64,
     pub slots: u32,
-    pub round: Cow<'a, [f64]>,
+    pub round: Floats<'a>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Pool<'a> {
-    pub horizon: i32,
+pub(crate) struct SeriesModel<'a> {
     pub level: Option<f64>,
-    pub clock: i64,
-    pub experts: Cow<'a, [u32]>,
-    pub state: Cow<'a, [f64]>,
+    /// Its rounds are cases.
+    pub model: Model<'a>,
+    pub cutoffs: Vec<i64>,
+}
+
+/// Its sums are laid out as the version of the series' parts says.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Pool<'a> {
+    pub level: Option<f64>,
+    pub experts: u32,
+    pub cutoff: i64,
+    pub times: u64,
+    pub totals: Floats<'a>,
+    pub waiting: Vec<(i64, Floats<'a>)>,
+    pub digests: Vec<(i64, Floats<'a>)>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -119,6 +119,17 @@ impl Data {
         Self { values: map(&self.values), outcomes: map(&self.outcomes), ..self.clone() }
     }
 
+    pub fn append(&mut self, other: Self) {
+        let first = self.outcomes.len();
+        let moved =
+            |track: Track| Track { rounds: first + track.rounds.start..first + track.rounds.end, ..track };
+        self.tracks.extend(other.tracks.into_iter().map(moved));
+        self.values.extend(other.values);
+        self.outcomes.extend(other.outcomes);
+        self.times.extend(other.times);
+        self.cutoffs.extend(other.cutoffs);
+    }
+
     /// As probabilities, if the loss needs them.
     pub fn suited_to(self, settings: &Settings) -> Self {
         if settings.loss == Loss::Log {
@@ -182,7 +193,9 @@ pub fn every_situation() -> Vec<(Settings, Shape)> {
         for (delay, shape) in
             shapes.into_iter().filter(|(_, shape)| rule != Rule::Ridge || shape.levels.is_empty())
         {
-            situations.extend([false, true].map(|pool| (Settings { delay, pool, ..rule.into() }, shape)));
+            situations.extend(
+                [false, true].map(|pool| (Settings { delay, pool, no_pool: !pool, ..rule.into() }, shape)),
+            );
         }
     }
     situations

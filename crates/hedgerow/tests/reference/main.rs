@@ -5,6 +5,7 @@ mod auto;
 mod common;
 mod formulas;
 mod regret_rules;
+mod sharing;
 mod weight_methods;
 
 use common::*;
@@ -30,32 +31,58 @@ fn learner(settings: &Settings, prior: Vec<f64>) -> Box<dyn Learner> {
         Ogd => Box::new(weight_methods::Ogd::new(settings, prior)),
         Ridge => Box::new(weight_methods::Ridge::new(settings, prior)),
         Median => Box::new(self::Median),
+        InverseError => Box::new(auto::Losses::inverse_error(settings, prior)),
         Auto => Box::new(auto::Auto::new(settings, prior)),
     }
 }
 
-#[test]
-fn every_rule_gives_the_numbers_of_its_formulas() {
-    for (seed, settings) in every_setting().into_iter().enumerate() {
-        let Delay::Horizon(delay) = settings.delay else { unreachable!() };
-        let data = Data::random(seed as u64, Shape { series: 1, ..SMALL });
-        let size = data.values.iter().copied().fold(0.0, f64::max);
-        let data = data.mapped(|value| value / size * 30.0).suited_to(&settings);
-        let prior = data.experts.iter().map(|name| settings.prior.get(name).copied().unwrap_or(1.0));
-        let mut learner = learner(&settings, prior.collect());
-        let (rows, mut issued): (Vec<_>, Vec<Vec<f64>>) =
-            (data.values.chunks(SMALL.experts).collect(), Vec::new());
-        for (round, combined) in data.replay(settings.clone()).combined.into_iter().enumerate() {
-            if let Some(old) = round.checked_sub(delay as usize)
-                && !(issued[old][0] + data.outcomes[old]).is_nan()
-            {
-                learner.learn(rows[old], &issued[old], data.outcomes[old]);
+/// What each track's own learner forecasts.
+fn by_track(settings: &Settings, data: &Data, prior: &[f64]) -> Vec<f64> {
+    let (rows, mut issued): (Vec<_>, Vec<Vec<f64>>) = (data.values.chunks(prior.len()).collect(), Vec::new());
+    for track in &data.tracks {
+        let (mut learner, mut old) = (learner(settings, prior.to_vec()), track.rounds.start);
+        for round in track.rounds.clone() {
+            let is_known = |old: usize| match settings.delay {
+                Delay::Horizon(steps) => old + steps as usize <= round,
+                Delay::Cutoff => data.times[old] <= data.cutoffs[round],
+            };
+            while is_known(old) {
+                if !(issued[old][0] + data.outcomes[old]).is_nan() {
+                    learner.learn(rows[old], &issued[old], data.outcomes[old]);
+                }
+                old += 1;
             }
             let asleep = rows[round].iter().all(|forecast| forecast.is_nan());
             issued.push(if asleep { vec![f64::NAN] } else { learner.predict(rows[round]) });
-            let expected = issued[round][0];
+        }
+    }
+    issued.into_iter().map(|issued| issued[0]).collect()
+}
+
+#[test]
+fn every_rule_gives_the_numbers_of_its_formulas() {
+    let plain = every_setting().into_iter().map(|settings| (settings, Shape { series: 3, ..SMALL }));
+    let points = every_situation().into_iter().filter(|(_, shape)| shape.levels.is_empty());
+    for (seed, (settings, shape)) in plain.chain(points).enumerate() {
+        let mut data = Data::random(seed as u64, shape);
+        if settings.rule != Rule::Auto {
+            // A fixed rate or penalty suits one scale, and elsewhere magnifies rounding.
+            data = Data::random(seed as u64, Shape { series: if settings.pool { 3 } else { 1 }, ..shape });
+            let size = data.values.iter().copied().fold(0.0, f64::max);
+            data = data.mapped(|value| value / size * 30.0);
+        }
+        let data = data.suited_to(&settings);
+        let prior: Vec<_> =
+            data.experts.iter().map(|name| settings.prior.get(name).copied().unwrap_or(1.0)).collect();
+        let mut expected = by_track(&settings, &data, &prior);
+        if settings.pool || settings.rule == Rule::Auto {
+            expected = sharing::forecasts(&settings, &data, &prior, &expected);
+        }
+        for (round, (combined, expected)) in
+            data.replay(settings.clone()).combined.into_iter().zip(expected).enumerate()
+        {
             assert!(
-                (combined / expected - 1.0).abs() < 1e-9 || asleep && combined.is_nan(),
+                (combined / expected - 1.0).abs() < 1e-9 || expected.is_nan() && combined.is_nan(),
                 "round {round}: {combined}, not {expected}, for {settings:?}"
             );
         }

@@ -30,14 +30,18 @@ impl Mixture {
         self.settings.learning_rate.unwrap_or((self.log_experts() + switch) / self.size.max(1e-200))
     }
 
-    /// The average under this round's prior.
     pub fn average(&self, forecasts: &[f64], prior: &[f64]) -> f64 {
+        self.average_under(forecasts, prior, prior)
+    }
+
+    /// The average under this round's prior, or under `otherwise` where the rule has no scores.
+    pub fn average_under(&self, forecasts: &[f64], prior: &[f64], otherwise: &[f64]) -> f64 {
         let (prior, count) = (if_awake(forecasts, prior), prior.len());
         let scores = match self.settings.rule {
             Rule::Hedge | Rule::FixedShare => exponential(&prior, &self.totals, self.rate()).0,
-            Rule::Mlpol if self.size > 0.0 => {
-                each(count, |k| prior[k] * self.totals[k].max(0.0) / (self.size + self.squares[k]))
-            }
+            Rule::Mlpol => each(count, |k| {
+                prior[k] * self.totals[k].max(0.0) / (self.size + self.squares[k]).max(1e-300)
+            }),
             Rule::Mlewa => {
                 let leads = each(count, |k| self.totals[k] / self.squares[k].sqrt().max(1e-300));
                 exponential(&prior, &leads, self.log_experts().sqrt()).0
@@ -58,7 +62,7 @@ impl Mixture {
             }
             _ => prior.clone(),
         };
-        average(forecasts, &scores, &prior)
+        average(forecasts, &scores, otherwise)
     }
 }
 

@@ -123,7 +123,7 @@ impl Summary {
             || "learning up to each cutoff".into(),
             |horizon| format!("{} ahead", counted(horizon as usize, "step")),
         );
-        let pooled = if self.pool { ", pooled" } else { "" };
+        let pooled = if self.pool && self.series > 1 { ", pooled" } else { "" };
         format!(
             "{}{series}, {}: rule {}{pooled}, {} loss, {delay}",
             counted(self.rows, "row"),

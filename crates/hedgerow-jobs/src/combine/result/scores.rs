@@ -72,7 +72,7 @@ pub struct Scorecard {
     pub scored_rows: usize,
     pub scores: Scores,
     pub gain: Option<Gain>,
-    /// Each expert's own score, with the combined forecast track in while it sleeps.
+    /// Each expert's own score, with the combined forecast standing in while it sleeps.
     pub expert_scores: serde_json::Map<String, serde_json::Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub horizons: Vec<HorizonScores>,

@@ -95,6 +95,12 @@ impl Summary {
                 if beyond > 0 { &capped } else { "" }
             ));
         }
+        if settings.rule == Rule::Auto && roles.time.is_none() && records.series_count() > 1 {
+            notes.push(
+                "with no time column, each series learned alone; name one with --time to let them share"
+                    .into(),
+            );
+        }
         if rounds.incomplete > 0 {
             notes.push(format!(
                 "an expert that lacked some quantile levels sat out the round, {}",
@@ -132,7 +138,7 @@ impl Summary {
                 settings.loss.to_string()
             },
             horizon: settings.delay.horizon(),
-            pool: settings.pool,
+            pool: settings.pools() && prepared.roles.time.is_some(),
             rows: records.count / width,
             series: records.series_count(),
             experts: prepared

@@ -1,6 +1,6 @@
 //! Takes a run's outcomes and new rounds into the state.
 
-use super::saved_options::{check_settings, remember};
+use super::saved_options::{check_settings, remember, starts_pooling};
 use crate::Result;
 use crate::combine::options::Options;
 use crate::combine::prepared::Prepared;
@@ -74,7 +74,7 @@ pub(crate) fn advance(
     request: Request,
 ) -> Result<(Replay, StateChange)> {
     if continued {
-        check_settings(&prepared.settings, state.settings(), true)?;
+        check_settings(&prepared.settings, state, true)?;
     } else {
         *state = CombinerState::new(prepared.settings.clone())?;
     }
@@ -83,6 +83,9 @@ pub(crate) fn advance(
     let has_forecasts = !prepared.records.experts.is_empty();
     let mut change =
         StateChange { rerun: state.begin_run(fingerprint(prepared, &series))?, ..StateChange::default() };
+    if starts_pooling(&prepared.settings, state) {
+        state.start_pooling();
+    }
     remember(state, options, prepared)?;
     options.window.into_iter().for_each(|window| state.set_window(window));
     prepared.records.times.clock.into_iter().for_each(|clock| state.set_clock(clock));

@@ -6,7 +6,7 @@ use crate::combine::prepared::Prepared;
 use crate::text::{folded, name_of, quoted};
 use clap::ValueEnum;
 use hedgerow::internal::CombinerState;
-use hedgerow::{Delay, Settings};
+use hedgerow::{Delay, Rule, Settings};
 
 const LIST_BREAK: &str = "\u{1e}";
 
@@ -37,7 +37,7 @@ pub(crate) fn recall(options: &mut Options, state: &CombinerState) -> Result<()>
     columns.dates = columns.dates.or_else(|| ValueEnum::from_str(&saved("dates")?, true).ok());
     options.read.decimal =
         options.read.decimal.or_else(|| ValueEnum::from_str(&saved("decimal")?, true).ok());
-    check_settings(&options.learning.settings(state.settings())?, state.settings(), false)
+    check_settings(&options.learning.settings(state.settings())?, state, false)
 }
 
 fn conflict(saved: &str) -> crate::Error {
@@ -46,7 +46,16 @@ fn conflict(saved: &str) -> crate::Error {
     ))
 }
 
-pub(super) fn check_settings(now: &Settings, saved: &Settings, with_prior: bool) -> Result<()> {
+/// Whether this run turns pooling on for a state from before that was the default, whose series nobody asked to keep apart.
+pub(super) fn starts_pooling(now: &Settings, state: &CombinerState) -> bool {
+    now.pools()
+        && state.settings().no_pool
+        && state.settings().rule == Rule::Auto
+        && !state.labels().contains_key("no-pool")
+}
+
+pub(super) fn check_settings(now: &Settings, state: &CombinerState, with_prior: bool) -> Result<()> {
+    let saved = state.settings();
     let number = |option: &str, value: Option<f64>| {
         value.map_or_else(|| format!("no {option}"), |value| format!("{option} {value}"))
     };
@@ -67,7 +76,10 @@ pub(super) fn check_settings(now: &Settings, saved: &Settings, with_prior: bool)
                 format!("--prior {}", quoted(&prior.join(",")))
             },
         ),
-        (now.pool != saved.pool, "no --pool".into()),
+        (
+            now.pools() != saved.pools() && !starts_pooling(now, state),
+            if saved.pools() { "series that learn from each other" } else { "series kept apart" }.into(),
+        ),
         (
             now.delay != saved.delay,
             if let Delay::Horizon(steps) = saved.delay {
@@ -96,6 +108,7 @@ pub(super) fn remember(state: &mut CombinerState, options: &Options, prepared: &
     let labels = [
         ("by", Some(by)),
         ("target", columns.target.clone().or_else(|| prepared.roles.targets.first().map(|_| "y".into()))),
+        ("no-pool", options.learning.no_pool.then(String::new)),
         ("time", columns.time.clone()),
         ("cutoff", columns.cutoff.clone()),
         ("quantile", columns.quantile.clone()),

@@ -53,7 +53,6 @@ pub(crate) struct Sorter<'a> {
     pub outcome_table: Option<&'a OutcomeTable>,
     pub state: Option<&'a CombinerState>,
     pub by_cutoff: bool,
-    pub pool: bool,
 }
 
 impl Sorter<'_> {
@@ -180,25 +179,22 @@ impl Sorter<'_> {
         Ok(rounds)
     }
 
-    /// The records of each series, in their own order. A pool sums over series, so it takes them by name.
+    /// The records of each series, in their own order.
     fn group_by_series(&self) -> (Vec<Record>, Vec<(usize, std::ops::Range<usize>)>) {
         let records = &*self.records;
         let mut ends =
             vec![if records.series.is_empty() { records.count } else { 0 }; records.series_count()];
         records.series.chunk_by(u32::eq).for_each(|run| ends[run[0] as usize] += run.len());
-        let mut sequence: Vec<_> = (0..ends.len()).collect();
-        if self.pool {
-            sequence.sort_by_cached_key(|&series| records.series_name(self.table, self.roles, series));
-        }
+        let count = ends.len();
         let mut total = 0;
         let span = |series: usize| {
             let start = total;
             total += std::mem::replace(&mut ends[series], start);
             (series, start..total)
         };
-        let spans = sequence.into_iter().map(span).collect();
+        let spans = (0..count).map(span).collect();
         let mut order: Vec<_> = records.all().collect();
-        if self.pool || !records.series.is_sorted() {
+        if !records.series.is_sorted() {
             for (record, &series) in records.series.iter().enumerate() {
                 order[ends[series as usize]] = Record::at(record);
                 ends[series as usize] += 1;

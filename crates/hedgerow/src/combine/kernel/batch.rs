@@ -19,6 +19,15 @@ pub(crate) struct Workspace {
     columns: Vec<[usize; LANES]>,
 }
 
+/// Whether learners are faster side by side than each with its experts in the lanes, given each one's rounds and slots.
+pub(crate) fn side_by_side(sizes: impl Iterator<Item = (usize, usize)>) -> bool {
+    let add = |(filled, longest, most), (rounds, slots): (usize, usize)| {
+        (filled + rounds, rounds.max(longest), slots.max(most))
+    };
+    let (filled, longest, most) = sizes.fold((0, 0, 0), add);
+    filled >= 3 * longest && most <= 48
+}
+
 pub(crate) struct Batch<'a> {
     /// Per expert, in any scale.
     pub prior: &'a [f64],
@@ -62,7 +71,12 @@ impl Batch<'_> {
             }
         }
         let work = Work {
-            gather: Gather::new(panel, runs, place(0), &mut workspace.columns),
+            gather: Gather::new(
+                panel,
+                runs.iter().map(|run| (&run.plan.experts[..], run.plan.slots)),
+                place(0),
+                &mut workspace.columns,
+            ),
             recorder: Recorder {
                 panel,
                 runs,

@@ -1,7 +1,9 @@
 //! The method that some settings choose, ready to run.
 
 use super::time_loop::Kernel;
-use crate::combine::method::{Auto, MOST_RIDGE_EXPERTS, Median, Method, Mixture, Ogd, Ridge, round_extent};
+use crate::combine::method::{
+    Auto, InverseError, MOST_RIDGE_EXPERTS, Median, Method, Mixture, Ogd, Ridge, round_extent,
+};
 use crate::rule::with_rule;
 use crate::settings::Family;
 use crate::simd::Shape;
@@ -24,6 +26,7 @@ impl Engine {
         Ok(match settings.family(experts) {
             Family::Regret(rule) => with_rule!(rule, rule => Self::of(Mixture { rule, loss, gradient })),
             Family::Ogd => Self::of(Ogd { loss, discount }),
+            Family::InverseError => Self::of(InverseError { loss, discount }),
             Family::Median => Self::of(Median),
             Family::Ridge if experts > MOST_RIDGE_EXPERTS => {
                 return Err(Error::Input(format!(

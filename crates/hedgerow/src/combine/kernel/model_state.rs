@@ -13,6 +13,4 @@ pub(crate) struct ModelState {
     /// Empty until the first run.
     pub state: Vec<f64>,
     pub pending: Vec<PendingRound>,
-    /// The series' recent loss, as a discounted sum and count, by which a pool scales its regrets.
-    pub scale: [f64; 2],
 }

@@ -75,7 +75,6 @@ impl Recorder<'_, '_> {
                 time,
                 due,
                 outcome,
-                pooled: issued,
                 reported: issued,
                 slots: plan.slots as u32,
                 round: snapshot,

@@ -1,9 +1,10 @@
 //! The time loop. It is compiled for each method, packing and instruction set, so that a round makes no calls.
 
-use super::gather::Gather;
+use super::gather::{Gather, NO_ROUND};
 use super::record::Recorder;
 use crate::combine::method::{Feedback, Method, StepContext, round_extent};
 use crate::combine::timing::{DueRound, Schedule, ScheduleCursor};
+use crate::panel::Panel;
 use crate::simd::*;
 use crate::store::v2::Parts;
 use crate::{Monitor, Result};
@@ -56,12 +57,15 @@ fn play<M: Method, S: Simd>(method: &M, lanes: Lanes<S>, work: Work) -> Result<(
         (if lanes.packing == Packing::Experts { 1 } else { recorder.runs.len() }, spare.len());
     // A spare lane has no length. A track may have one of 0, and its state must still be kept.
     let (mut lengths, ring_mask) = ([-1.0; LANES], ring.len() / size - 1);
+    let [mut starts, mut ends] = [[0; LANES]; 2];
     for (series, run) in recorder.runs.iter().enumerate() {
+        (starts[series], ends[series]) = (run.rounds.start, run.rounds.end);
         Place { series, ..recorder.place }.set(&mut lengths, run.rounds.len() as f64);
     }
     let (lengths, level) = (lanes.load(&lengths), lanes.load(&context.level));
     let (steps, recorded) =
         (recorder.runs[tracks - 1].rounds.len(), context.explain || recorder.runs[0].model.is_some());
+    let shortest = if tracks == LANES { ends[0] - starts[0] } else { 0 };
     let report_every = (BLOCKS_PER_REPORT / (state.len() + size)).next_power_of_two();
     let mut cursor = ScheduleCursor::default();
 
@@ -100,11 +104,21 @@ fn play<M: Method, S: Simd>(method: &M, lanes: Lanes<S>, work: Work) -> Result<(
 
         let round = &mut ring[(step & ring_mask) * size..][..size];
         let ([forecasts], [memo @ .., issued, outcome]) = fields_mut(round, lanes.blocks) else { continue };
-        let (outcomes, too_large) = gather.read(lanes, step, forecasts);
+        let round_in = std::convert::identity(
+            #[inline(always)]
+            |lane: usize| {
+                if lanes.packing == Packing::Experts || step < shortest || starts[lane] + step < ends[lane] {
+                    starts[lane] + step
+                } else {
+                    NO_ROUND
+                }
+            },
+        );
+        let (outcomes, too_large) = gather.read(lanes, (round_in, step < shortest), forecasts);
         if too_large {
             return Err(recorder.out_of_range(step));
         }
-        context.upcoming = gather.upcoming(lanes.packing, step);
+        context.upcoming = upcoming(gather.panel, lanes.packing, (starts[0], ends[LANES - 1]), step);
         if context.explain {
             context.weights.fill([0.0; LANES]);
         }
@@ -131,4 +145,20 @@ fn play<M: Method, S: Simd>(method: &M, lanes: Lanes<S>, work: Work) -> Result<(
         monitor.advance((steps % report_every * tracks) as u64);
     }
     Ok(())
+}
+
+/// Values that will be read after this step's: the next row, or a share of the tracks that follow these.
+/// It is a guess, for [`fetching`].
+#[inline(always)]
+fn upcoming<'a>(panel: &Panel<'a>, packing: Packing, (first, end): (usize, usize), step: usize) -> &'a [f64] {
+    let Panel { values, stride, .. } = *panel;
+    let start = match packing {
+        Packing::Experts => panel.row_number(first + step) + 1,
+        Packing::Series => end + step * LANES,
+    };
+    // A method fetches a line for each expert, and a row also holds the outcome.
+    if packing == Packing::Series {
+        prefetch(values, start * stride + stride.saturating_sub(1) * LANES);
+    }
+    values.get(start * stride..).unwrap_or_default()
 }

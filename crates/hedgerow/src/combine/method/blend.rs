@@ -7,6 +7,12 @@ use crate::loss::{Loss, losses};
 /// each expert by its own regrets would turn that noise into weight.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
+/// Averages of forecasts from `low` to `high` that differ by less than this differ by rounding alone.
+#[inline(always)]
+pub(crate) fn rounding<S: Simd>(low: Vector<S>, high: Vector<S>) -> Vector<S> {
+    high.max(-low) * (32.0 * f64::EPSILON) + (high - low) * 1e-9
+}
+
 /// The prior of each expert that made a forecast, and 0 for the rest.
 #[inline(always)]
 pub(super) fn awake<S: Simd>(

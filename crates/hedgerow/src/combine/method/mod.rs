@@ -1,15 +1,20 @@
 //! Methods turn one round's forecasts into a combined one. They sit above rules, because some need the
 //! forecasts themselves. Predicting learns nothing: what a later update needs goes into the round's memo.
 
+mod accuracy;
 mod auto;
 mod blend;
+mod inverse_error;
 mod median;
 mod mixture;
 mod ogd;
 mod ridge;
 
+pub(super) use blend::rounding;
 pub(super) use ridge::MOST_RIDGE_EXPERTS;
-pub(super) use {auto::Auto, median::Median, mixture::Mixture, ogd::Ogd, ridge::Ridge};
+pub(super) use {
+    auto::Auto, inverse_error::InverseError, median::Median, mixture::Mixture, ogd::Ogd, ridge::Ridge,
+};
 
 use crate::simd::*;
 

@@ -1,252 +1,199 @@
-//! Lets series learn from each other.
+//! Sums over series, for each time, and what is worked out from them.
 //!
-//! For each horizon and level, one BOA learner weighs every series' own forecast against the experts, with the same
-//! weights for all series. Regrets are divided by each series' recent loss, so scales do not matter. An outcome
-//! reaches the pool when its own series learns it, and counts for rounds issued from then on.
+//! Every term is a whole number, so a sum is exact. It has the same bits in any order, on any number of threads or
+//! machines, and a term can be taken back.
 
-use crate::Loss;
-use crate::combine::kernel::{ModelState, Plan};
-use crate::combine::replay::{Replay, Screened};
-use crate::combine::timing::{DueRound, ScheduleCursor};
-use crate::panel::Panel;
-use crate::rule::{AnyRule, Boa, RuleState};
-use crate::simd::{LANES, prefetch};
-use foldhash::HashSet;
+use crate::simd::{Buffer, LANES};
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 
-/// How a series' recent loss fades. It also bounds one round's scaled regret.
-const SCALE_MEMORY: f64 = 0.9;
-/// The prior of a series' own forecast, where each expert has 1.
-const OWN_PRIOR: f64 = 8.0;
-/// How many series ahead a round is asked for from memory.
-const LOOK_AHEAD: usize = 8;
+/// How many numbers are summed at once, for the sake of the cache. A longer run is taken some times at a time.
+const MOST_SUMS: usize = 1 << 17;
+/// Fewer terms than this are not worth a thread.
+const FEWEST_FOR_A_THREAD: usize = 4096;
+/// A digest is made after each of the first so many times, and then after one time in so many.
+const EARLY_TIMES: u64 = 64;
+const TIMES_PER_DIGEST: u64 = 16;
+/// Digests that are kept for series that have yet to join.
+const SPARE_DIGESTS: usize = 64;
 
+/// Something that series add up. A round's terms depend on nothing but the round as it was issued, and its outcome.
+pub(crate) trait Statistic: Sync {
+    /// What is left of the totals at each time that brings outcomes.
+    const FADE: f64;
+
+    fn size(&self) -> usize;
+
+    /// Brings sums that were made for fewer experts to [`Self::size`].
+    fn grow(&self, sums: &mut Vec<f64>, experts: usize);
+
+    /// What forecasts need to know of the totals.
+    fn digest(&self, totals: &[f64]) -> Vec<f64>;
+}
+
+/// The sums for a stretch of times. The first of a time's sums counts its terms.
+pub(crate) struct Sums<'a> {
+    times: &'a [i64],
+    size: usize,
+    values: &'a mut [f64],
+    latest: usize,
+}
+
+impl Sums<'_> {
+    #[inline(always)]
+    pub fn at(&mut self, time: i64) -> &mut [f64] {
+        self.latest = match self.times.get(self.latest + 1) {
+            Some(&next) if next == time => self.latest + 1,
+            _ => self.times.partition_point(|&other| other < time),
+        };
+        &mut self.values[self.latest * self.size..][..self.size]
+    }
+}
+
+/// Calls `take` with each time, in order, and what `add` summed for the `items` that are due then.
+pub(crate) fn sum_by_time(
+    mut items: Vec<u32>,
+    due: impl Fn(u32) -> i64 + Sync,
+    size: usize,
+    add: impl Fn(&[u32], &mut Sums) + Sync,
+    mut take: impl FnMut(i64, &[f64]),
+) {
+    // Most series have the same times, so most of them repeat the ones before.
+    let (mut times, mut next) = (Vec::new(), 0);
+    for time in items.iter().map(|&item| due(item)) {
+        if times.get(next) != Some(&time) {
+            next = if times.first() == Some(&time) { 0 } else { times.len() };
+            times.extend((next == times.len()).then_some(time));
+        }
+        next += 1;
+    }
+    times.sort_unstable();
+    times.dedup();
+    let stretch = (MOST_SUMS / size).max(1);
+    if times.len() > stretch {
+        items.par_sort_by_key(|&item| due(item));
+    }
+    let mut rest = &items[..];
+    for times in times.chunks(stretch) {
+        let items;
+        (items, rest) = rest.split_at(rest.partition_point(|&item| due(item) <= times[times.len() - 1]));
+        let sum = |items: &[u32]| {
+            let mut blocks = Buffer::new((times.len() * size).div_ceil(LANES));
+            add(items, &mut Sums { times, size, values: blocks.as_flattened_mut(), latest: 0 });
+            blocks
+        };
+        let values = match items.len() / FEWEST_FOR_A_THREAD {
+            0 | 1 => sum(items),
+            most => {
+                let share = items.len().div_ceil(most.min(rayon::current_num_threads()));
+                let both = |mut first: Buffer, second: Buffer| {
+                    add_to(first.as_flattened_mut(), second.as_flattened());
+                    first
+                };
+                items.par_chunks(share).map(sum).reduce_with(both).unwrap_or_default()
+            }
+        };
+        times.iter().zip(values.as_flattened().chunks_exact(size)).for_each(|(&time, sums)| take(time, sums));
+    }
+}
+
+fn add_to(totals: &mut [f64], sums: &[f64]) {
+    totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+}
+
+/// One statistic of the series that learn together.
 #[derive(Clone, Debug)]
 pub(crate) struct Pool {
-    pub horizon: i32,
-    pub level: Option<f64>,
-    /// The latest issue time seen. Earlier rounds must not use the pool, which knows their future.
-    pub clock: i64,
-    /// In order of first appearance. The series' own forecast comes before them.
-    pub experts: Vec<u32>,
-    pub state: Vec<f64>,
+    /// How many experts the sums were made for.
+    pub experts: usize,
+    /// The latest cutoff so far. Whatever was due by then is in the totals.
+    pub cutoff: i64,
+    /// How many times are in the totals.
+    pub times: u64,
+    pub totals: Vec<f64>,
+    /// The sums that no cutoff has reached yet.
+    pub waiting: BTreeMap<i64, Vec<f64>>,
+    /// Each with the latest time that went into it.
+    pub digests: Vec<(i64, Vec<f64>)>,
+}
+
+impl Default for Pool {
+    fn default() -> Self {
+        Self {
+            experts: 0,
+            cutoff: i64::MIN,
+            times: 0,
+            totals: Vec::new(),
+            waiting: BTreeMap::new(),
+            digests: Vec::new(),
+        }
+    }
 }
 
 impl Pool {
-    fn rule(&self) -> RuleState {
-        let mut prior = vec![1.0; self.experts.len() + 1];
-        prior[0] = OWN_PRIOR;
-        RuleState::new(AnyRule::Boa(Boa { discount: 1.0 }), &prior)
-    }
-
-    pub fn is_whole(&self, experts: usize) -> bool {
-        self.experts.iter().all(|&expert| (expert as usize) < experts)
-            && self.rule().snapshot().len() == self.state.len()
-    }
-}
-
-/// Replaces the series' own forecasts in `replay` with pooled ones.
-pub(crate) fn run(
-    loss: Loss,
-    panel: &Panel,
-    plans: &[Plan],
-    mut models: Option<&mut [ModelState]>,
-    pools: &mut Vec<Pool>,
-    replay: &mut Replay,
-) {
-    let mut scales = vec![[0.0; 2]; plans.len()];
-    for (scale, model) in scales.iter_mut().zip(models.iter().flat_map(|models| models.iter())) {
-        *scale = model.scale;
-    }
-    let mut pass = Pass {
-        loss,
-        panel,
-        plans,
-        own: replay.combined.clone(),
-        screened: replay.notes.iter().filter_map(|note| Some((note.round?, note.screened))).collect(),
-        replay,
-        scales,
-        cursors: vec![(ScheduleCursor::default(), 0); plans.len()],
-        forecasts: vec![f64::NAN; panel.experts.len()],
-    };
-    let pool_of = |track: usize| (panel.tracks[track].horizon, panel.tracks[track].level);
-    let mut tracks: Vec<_> = (0..plans.len()).collect();
-    tracks.sort_by_key(|&track| (pool_of(track).0, pool_of(track).1.map(f64::to_bits)));
-    for tracks in tracks.chunk_by(|&a, &b| pool_of(a) == pool_of(b)) {
-        let (horizon, level) = pool_of(tracks[0]);
-        let index = pools
-            .iter()
-            .position(|pool| (pool.horizon, pool.level) == (horizon, level))
-            .unwrap_or_else(|| {
-                pools.push(Pool { horizon, level, clock: i64::MIN, experts: Vec::new(), state: Vec::new() });
-                pools.len() - 1
-            });
-        pass.run(&mut pools[index], tracks);
-    }
-    for (model, scale) in models.iter_mut().flat_map(|models| models.iter_mut()).zip(pass.scales) {
-        model.scale = scale;
-    }
-}
-
-struct Pass<'a> {
-    loss: Loss,
-    panel: &'a Panel<'a>,
-    plans: &'a [Plan],
-    replay: &'a mut Replay,
-    own: Vec<f64>,
-    screened: HashSet<(usize, Screened)>,
-    scales: Vec<[f64; 2]>,
-    /// Each track's place in its schedule, and its next step.
-    cursors: Vec<(ScheduleCursor, usize)>,
-    /// The round in hand, by expert.
-    forecasts: Vec<f64>,
-}
-
-impl Pass<'_> {
-    fn run(&mut self, pool: &mut Pool, tracks: &[usize]) {
-        let panel = self.panel;
-        let rounds = tracks
-            .iter()
-            .flat_map(|&track| panel.tracks[track].rounds.clone().map(move |round| (round, track)));
-        let mut events: Vec<_> = rounds
-            .filter(|&(round, _)| !self.own[round].is_nan())
-            .map(|(round, track)| (panel.issue_time(round), round as u32, track as u32))
-            .collect();
-        events.par_sort_unstable();
-        let mut rule = pool.rule();
-        rule.restore(&pool.state, pool.experts.len() + 1);
-        let mut joined = vec![false; panel.experts.len()];
-        pool.experts.iter().for_each(|&expert| joined[expert as usize] = true);
-        let mut regrets = Vec::new();
-
-        for events in events.chunk_by(|a, b| a.0 == b.0) {
-            let (now, known) = (events[0].0, pool.experts.len());
-            regrets.clear();
-            regrets.resize(known + 1, 0.0);
-            let mut lessons = 0.0;
-            for (at, &(_, round, track)) in events.iter().enumerate() {
-                self.fetch(events, at);
-                let (round, track) = (round as usize, track as usize);
-                let step = round - panel.tracks[track].rounds.start;
-                // Steps with no forecast were passed over, since a run that ends in one does not issue it.
-                for step in std::mem::replace(&mut self.cursors[track].1, step + 1)..=step {
-                    while let Some(source) = self.plans[track].schedule.next(&mut self.cursors[track].0, step)
-                    {
-                        lessons += f64::from(self.add_regrets(pool, track, source, &mut regrets));
-                    }
-                }
-                if pool.experts.len() < joined.len() {
-                    for (expert, forecast) in panel.forecasts(round).enumerate() {
-                        if !forecast.is_nan() && !std::mem::replace(&mut joined[expert], true) {
-                            pool.experts.push(expert as u32);
-                        }
-                    }
-                }
-            }
-            if lessons > 0.0 {
-                // As a sum over √n, a time with many series counts for more than one with few.
-                regrets.iter_mut().for_each(|regret| *regret /= f64::sqrt(lessons));
-                rule.update(&regrets);
-            }
-            if pool.experts.len() > known {
-                pool.experts[known..].sort_by_key(|&expert| &panel.experts[expert as usize]);
-                let snapshot = rule.snapshot();
-                rule = pool.rule();
-                rule.restore(&snapshot, known + 1);
-            }
-            if now >= pool.clock {
-                pool.clock = now;
-                let weights = rule.weights();
-                for (at, event) in events.iter().enumerate() {
-                    self.fetch(events, at);
-                    self.issue(pool, weights, event.1 as usize);
-                }
-            }
-        }
-        pool.state = rule.snapshot();
-    }
-
-    /// The rounds of one time lie far apart, in their series. This asks for one that will be needed soon.
-    fn fetch(&self, events: &[(i64, u32, u32)], at: usize) {
-        let Some(round) = events.get(at + LOOK_AHEAD).map(|event| event.1 as usize) else { return };
-        let row = self.panel.row(round);
-        (0..=row.len().div_ceil(LANES).min(8)).for_each(|line| prefetch(row, line * LANES));
-        for values in [&self.own, &self.replay.combined, self.panel.outcomes] {
-            prefetch(values, round);
+    pub fn make_room(&mut self, statistic: &impl Statistic, experts: usize) {
+        if self.experts != experts || self.totals.is_empty() {
+            self.waiting
+                .values_mut()
+                .chain([&mut self.totals])
+                .for_each(|sums| statistic.grow(sums, self.experts));
+            self.experts = experts;
         }
     }
 
-    /// Takes in hand the forecasts of a round that the screen let through.
-    fn read(&mut self, round: usize) {
-        for (expert, (kept, forecast)) in
-            self.forecasts.iter_mut().zip(self.panel.forecasts(round)).enumerate()
-        {
-            let wild =
-                !self.screened.is_empty() && self.screened.contains(&(round, Screened::Forecast(expert)));
-            *kept = if wild { f64::NAN } else { forecast };
+    /// The sums for outcomes that are due at `time`. One that comes too late for that counts from the next cutoff.
+    pub fn waiting_at(&mut self, time: i64) -> &mut [f64] {
+        let size = self.totals.len();
+        self.waiting.entry(time.max(self.cutoff.saturating_add(1))).or_insert_with(|| vec![0.0; size])
+    }
+
+    /// Takes the sums of one time, on the way to `cutoff`. Times must rise from call to call.
+    pub fn take(&mut self, statistic: &impl Statistic, time: i64, sums: &[f64], cutoff: i64) {
+        if time > cutoff || time <= self.cutoff.saturating_add(1) || !self.waiting.is_empty() {
+            add_to(self.waiting_at(time), sums);
+            // Late sums all wait at one time, which more may join.
+            return self.fold_waiting(statistic, time.saturating_sub(1).min(cutoff));
+        }
+        self.fold(statistic, time, sums);
+    }
+
+    /// Ends a run whose latest cutoff is `cutoff`.
+    pub fn reach(&mut self, statistic: &impl Statistic, cutoff: i64) {
+        self.fold_waiting(statistic, cutoff);
+        self.cutoff = self.cutoff.max(cutoff);
+    }
+
+    fn fold_waiting(&mut self, statistic: &impl Statistic, until: i64) {
+        while let Some(entry) = self.waiting.first_entry().filter(|entry| *entry.key() <= until) {
+            let (time, sums) = entry.remove_entry();
+            self.fold(statistic, time, &sums);
         }
     }
 
-    /// Returns whether the round had anything to teach.
-    fn add_regrets(&mut self, pool: &Pool, track: usize, source: DueRound, regrets: &mut [f64]) -> bool {
-        let (own, issued, outcome) = match source {
-            DueRound::Carried(index) => {
-                let (plan, pending) = (&self.plans[track], &self.plans[track].carried[index]);
-                pending.lay_out(&plan.experts, &mut self.forecasts);
-                (pending.own_forecast(), pending.pooled, pending.outcome)
-            }
-            DueRound::Fresh(step) => {
-                let round = self.panel.tracks[track].rounds.start + step;
-                if [Screened::Outcome, Screened::Restart]
-                    .iter()
-                    .any(|&screened| self.screened.contains(&(round, screened)))
-                {
-                    return false;
-                }
-                self.read(round);
-                (self.own[round], self.replay.combined[round], self.panel.outcomes[round])
-            }
-        };
-        if (issued + outcome).is_nan() {
-            return false;
-        }
-        let loss = pool.level.map_or(self.loss, Loss::Pinball);
-        let slope = loss.slope(issued, outcome, loss.level());
-        let forecasts =
-            std::iter::once(own).chain(pool.experts.iter().map(|&expert| self.forecasts[expert as usize]));
-        let round_regrets =
-            forecasts.map(|forecast| if forecast.is_nan() { 0.0 } else { slope * (issued - forecast) });
-        // The slope times the error is the loss, up to a constant factor, and needs no logarithm.
-        let largest = round_regrets.clone().fold(0.0, |largest: f64, regret| largest.max(regret.abs()));
-        let [loss, count] = &mut self.scales[track];
-        *loss = *loss * SCALE_MEMORY + (slope * (issued - outcome)).abs();
-        *count = *count * SCALE_MEMORY + 1.0;
-        let scale = (*loss / *count).max(largest * (1.0 - SCALE_MEMORY));
-        if scale > 0.0 {
-            regrets.iter_mut().zip(round_regrets).for_each(|(total, regret)| *total += regret / scale);
-        }
-        scale > 0.0
-    }
-
-    fn issue(&mut self, pool: &Pool, shares: &[f64], round: usize) {
-        self.read(round);
-        let own = self.own[round];
-        let awake = pool.experts.iter().zip(&shares[1..]).map(|(&expert, &share)| (expert as usize, share));
-        let awake = awake.filter(|&(expert, _)| !self.forecasts[expert].is_nan());
-        let (mut total, mut shift, mut low, mut high) = (shares[0], 0.0, own, own);
-        for (expert, share) in awake.clone() {
-            let forecast = self.forecasts[expert];
-            (total, shift) = (total + share, shift + share * (forecast - own));
-            (low, high) = (low.min(forecast), high.max(forecast));
-        }
-        if total == 0.0 {
+    fn fold<T: Statistic>(&mut self, statistic: &T, time: i64, sums: &[f64]) {
+        if sums[0] == 0.0 {
             return;
         }
-        self.replay.combined[round] = (own + shift / total).clamp(low, high);
-        let width = self.forecasts.len() + 1;
-        if let Some(weights) = self.replay.weights.get_mut(round * width..(round + 1) * width) {
-            weights.iter_mut().for_each(|weight| *weight *= shares[0] / total);
-            awake.for_each(|(expert, share)| weights[expert] += share / total);
+        self.totals.iter_mut().zip(sums).for_each(|(total, sum)| *total = *total * T::FADE + sum);
+        self.times += 1;
+        if self.times <= EARLY_TIMES || self.times.is_multiple_of(TIMES_PER_DIGEST) {
+            self.digests.push((time, statistic.digest(&self.totals)));
+        }
+    }
+
+    /// How many digests were made by `cutoff`.
+    pub fn known_at(&self, cutoff: i64) -> usize {
+        self.digests.partition_point(|digest| digest.0 <= cutoff)
+    }
+
+    /// Drops old digests that none of `cutoffs` will use, once there are many. There are at most `count` cutoffs.
+    pub fn prune(&mut self, count: usize, cutoffs: impl Iterator<Item = i64>) {
+        if self.digests.len() > SPARE_DIGESTS + 2 * count {
+            let mut used = vec![false; self.digests.len() + 1];
+            cutoffs.for_each(|cutoff| used[self.known_at(cutoff)] = true);
+            used[self.digests.len() + 1 - SPARE_DIGESTS..].fill(true);
+            let mut used = used.into_iter().skip(1);
+            self.digests.retain(|_| used.next() == Some(true));
         }
     }
 }

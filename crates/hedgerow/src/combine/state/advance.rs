@@ -4,6 +4,7 @@ use super::combiner_state::CombinerState;
 use super::track::Issued;
 use crate::combine::driver::Driver;
 use crate::combine::replay::{Replay, Request};
+use crate::combine::shared::Others;
 use crate::panel::{Panel, Track};
 use crate::{Delay, Loss, Result};
 
@@ -28,7 +29,7 @@ pub struct Advance {
 
 impl CombinerState {
     /// Issues the rounds of `panel` that come after each track's latest, and looks up the others.
-    /// `series` names the panel's series, and the panel needs times.
+    /// `series` names the panel's series, whose tracks must be adjacent, and the panel needs times.
     ///
     /// # Errors
     /// As [`replay`](crate::combine::replay()). The state must then be dropped.
@@ -63,8 +64,20 @@ impl CombinerState {
             fresh.push(Track { rounds, ..*track });
             models.push(std::mem::take(&mut kept.model));
         }
-        let replay =
-            driver.run(&Panel { tracks: &fresh, ..*panel }, Some(&mut models), &mut self.pools, request)?;
+        let present = || places.chunk_by(|a, b| a.0 == b.0).map(|places| places[0].0);
+        let mut shared: Vec<_> =
+            present().map(|series| std::mem::take(&mut self.series[series].shared)).collect();
+        let others = Others::Earlier(&mut self.pools, &mut shared);
+        let replay = driver.run(&Panel { tracks: &fresh, ..*panel }, Some(&mut models), others, request)?;
+        for (series, mut shared) in present().zip(shared) {
+            let (series, delay) = (&mut self.series[series], self.settings.delay);
+            shared.forget(delay, |level| {
+                let tracks = series.tracks.iter().filter(|track| track.level == level);
+                tracks.map(|track| track.patience(delay, self.window)).sum()
+            });
+            series.shared = shared;
+        }
+        self.pools.prune(self.settings.delay, self.series.iter().map(|series| &series.shared.models[..]));
 
         let mut advance = Advance { replay, ..Advance::default() };
         let (window, width) = (self.window, panel.experts.len() + 1);

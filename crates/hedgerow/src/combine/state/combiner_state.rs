@@ -3,7 +3,7 @@
 use super::track::{Log, Score, TrackState};
 use crate::clock::Clock;
 use crate::combine::kernel::ModelState;
-use crate::combine::shared::pool::Pool;
+use crate::combine::shared::{Pools, SharedState};
 use crate::panel::Track;
 use crate::{Result, Settings};
 use foldhash::HashMap;
@@ -16,6 +16,7 @@ const DEFAULT_WINDOW: u32 = 64;
 pub(super) struct Series {
     pub name: String,
     pub tracks: Vec<TrackState>,
+    pub shared: SharedState,
 }
 
 /// The state behind [`Combiner`](crate::Combiner) and `hedgerow combine --state`, for many series at once.
@@ -28,7 +29,7 @@ pub struct CombinerState {
     /// In the order in which they joined, and by name among those that joined together.
     pub(super) experts: Vec<String>,
     pub(super) series: Vec<Series>,
-    pub(super) pools: Vec<Pool>,
+    pub(super) pools: Pools,
     pub(super) logs: Vec<Log>,
     /// The latest run's fingerprint and, encoded, all but the logs as it was before that run; or empty.
     pub(super) rewind: Vec<u8>,
@@ -57,9 +58,15 @@ impl CombinerState {
         })
     }
 
-    /// The settings, which never change.
+    /// The settings.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// Lets the series of an `auto` state learn from each other from now on.
+    pub fn start_pooling(&mut self) {
+        self.settings.no_pool = false;
+        self.series.iter_mut().for_each(|series| series.shared.pools = Pools::default());
     }
 
     /// Every expert that was ever admitted.
@@ -133,7 +140,11 @@ impl CombinerState {
     pub(super) fn open(&mut self, name: &str, track: &Track) -> (usize, usize) {
         let series = self.series_numbers.get(name).copied().unwrap_or_else(|| {
             self.series_numbers.insert(name.to_owned(), self.series.len());
-            self.series.push(Series { name: name.to_owned(), tracks: Vec::new() });
+            self.series.push(Series {
+                name: name.to_owned(),
+                tracks: Vec::new(),
+                shared: SharedState::default(),
+            });
             self.series.len() - 1
         });
         let (states, &Track { horizon, level, .. }) = (&mut self.series[series].tracks, track);

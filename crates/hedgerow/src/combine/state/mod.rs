@@ -4,6 +4,7 @@ mod advance;
 mod combiner_state;
 mod observe;
 mod saved;
+mod saved_models;
 mod summary;
 mod track;
 

@@ -38,6 +38,8 @@ impl CombinerState {
         let find = |time: i64| {
             outcomes.binary_search_by_key(&time, |outcome| outcome.time).ok().map(|at| outcomes[at])
         };
+        let known = |time| find(time).map(|outcome| (outcome.value, outcome.due));
+        self.series[number].shared.observe(&self.settings, &self.experts, &mut self.pools, known);
         let by_cutoff = self.settings.delay == Delay::Cutoff;
         for kept in &mut self.series[number].tracks {
             let loss = kept.level.map_or(self.settings.loss, Loss::Pinball);

@@ -1,12 +1,14 @@
 //! Between the state in memory and the state file.
 
 use super::combiner_state::{CombinerState, Series};
+use super::saved_models::{
+    ModelReader, read_pools, saved_model, saved_pools, saved_series_model, series_parts,
+};
 use super::track::{Issued, Log, Score, TrackState};
-use crate::combine::kernel::{Engine, ModelState};
-use crate::combine::shared::pool::Pool;
-use crate::combine::timing::PendingRound;
-use crate::store::{self, Conversion, Kind, damaged, v2};
-use crate::{Delay, Result, Settings};
+use crate::combine::kernel::Engine;
+use crate::combine::shared::SharedState;
+use crate::store::{self, Kind, damaged, v2};
+use crate::{Delay, Result, Rule, Settings};
 use std::borrow::Cow;
 
 impl CombinerState {
@@ -57,19 +59,15 @@ impl CombinerState {
     }
 
     fn saved(&self) -> v2::Combiner<'_> {
-        let Settings { gradient, learning_rate, share, penalty, discount, pool, .. } = self.settings;
+        let Settings { gradient, learning_rate, share, penalty, discount, .. } = self.settings;
+        let pool = self.settings.pools();
         let (rule, loss) = (self.settings.rule.to_string(), self.settings.loss.to_string());
         let (prior, horizon) = (Cow::Borrowed(&self.settings.prior), self.settings.delay.horizon());
         let series = self.series.iter().map(|series| v2::Series {
             name: Cow::Borrowed(&series.name),
             tracks: series.tracks.iter().map(saved_track).collect(),
-        });
-        let pools = self.pools.iter().map(|pool| v2::Pool {
-            horizon: pool.horizon,
-            level: pool.level,
-            clock: pool.clock,
-            experts: Cow::Borrowed(&pool.experts),
-            state: Cow::Borrowed(&pool.state),
+            models: series.shared.models.iter().map(saved_series_model).collect(),
+            pools: saved_pools(&series.shared.pools),
         });
         v2::Combiner {
             settings: v2::Settings {
@@ -85,12 +83,13 @@ impl CombinerState {
                 horizon,
             },
             parts: Engine::new(&self.settings, 0).expect("the settings were checked").kernel.parts(),
+            series_parts: series_parts(),
             window: self.window,
             clock: self.clock.map(Into::into),
             labels: Cow::Borrowed(&self.labels),
             experts: Cow::Borrowed(&self.experts),
             series: series.collect(),
-            pools: pools.collect(),
+            pools: saved_pools(&self.pools),
         }
     }
 
@@ -100,11 +99,24 @@ impl CombinerState {
         let (rule, loss) = (store::named(&saved.settings.rule)?, store::named(&saved.settings.loss)?);
         let (prior, delay) =
             (saved.settings.prior.into_owned(), saved.settings.horizon.map_or(Delay::Cutoff, Delay::Horizon));
-        let settings =
-            Settings { rule, loss, gradient, learning_rate, share, penalty, discount, prior, pool, delay };
+        let (pool, no_pool) = (pool && rule != Rule::Auto, !pool && rule == Rule::Auto);
+        let settings = Settings {
+            rule,
+            loss,
+            gradient,
+            learning_rate,
+            share,
+            penalty,
+            discount,
+            prior,
+            pool,
+            no_pool,
+            delay,
+        };
         let experts = saved.experts.len();
-        let reader =
-            ModelReader::new(&Engine::new(&settings, experts).map_err(|_| damaged())?, saved.parts, experts)?;
+        let engine = Engine::new(&settings, experts).map_err(|_| damaged())?;
+        let reader = ModelReader::new(saved.parts, engine.kernel.parts(), experts, engine.own_slots)?;
+        let series_reader = ModelReader::new(saved.series_parts, series_parts(), experts, true)?;
         let track = |track: v2::Track| {
             let v2::Track { horizon, level, last, expired, score: [rounds, combined, mean], log, .. } = track;
             let (model, blanks) = (reader.read(track.model)?, track.blanks.into_owned());
@@ -115,13 +127,15 @@ impl CombinerState {
         };
         let series = |series: v2::Series| {
             let tracks = series.tracks.into_iter().map(track).collect::<Result<_>>()?;
-            Ok(Series { name: series.name.into_owned(), tracks })
+            let models = series
+                .models
+                .into_iter()
+                .map(|model| series_reader.read_series(model))
+                .collect::<Result<_>>()?;
+            let shared = SharedState { models, pools: read_pools(series.pools, experts)? };
+            Ok(Series { name: series.name.into_owned(), tracks, shared })
         };
         let series: Vec<_> = saved.series.into_iter().map(series).collect::<Result<_>>()?;
-        let pool = |v2::Pool { horizon, level, clock, experts: own, state }| {
-            let pool = Pool { horizon, level, clock, experts: own.into_owned(), state: state.into_owned() };
-            Some(pool).filter(|pool| pool.is_whole(experts)).ok_or_else(damaged)
-        };
         Ok(Self {
             settings,
             window: saved.window,
@@ -130,7 +144,7 @@ impl CombinerState {
             experts: saved.experts.into_owned(),
             series_numbers: series.iter().map(|series| series.name.clone()).zip(0..).collect(),
             series,
-            pools: saved.pools.into_iter().map(pool).collect::<Result<_>>()?,
+            pools: read_pools(saved.pools, experts)?,
             logs,
             rewind,
         })
@@ -142,56 +156,4 @@ fn saved_track(track: &TrackState) -> v2::Track<'_> {
         track;
     let (model, blanks) = (saved_model(&track.model), Cow::Borrowed(&*track.blanks));
     v2::Track { horizon, level, model, last, expired, blanks, score: [rounds, combined, mean], log }
-}
-
-fn saved_model(model: &ModelState) -> v2::Model<'_> {
-    let pending = model.pending.iter().map(|pending| {
-        let &PendingRound { number, cutoff, time, due, outcome, pooled, reported, slots, ref round } =
-            pending;
-        v2::PendingRound { number, cutoff, time, due, outcome, pooled, reported, slots, round: round.into() }
-    });
-    let &ModelState { rounds, slots, scale, ref experts, ref state, .. } = model;
-    v2::Model {
-        rounds,
-        slots,
-        experts: experts.into(),
-        state: state.into(),
-        pending: pending.collect(),
-        scale,
-    }
-}
-
-/// Reads the saved models of one method.
-struct ModelReader {
-    state: Conversion,
-    round: Conversion,
-    experts: usize,
-    own_slots: bool,
-}
-
-impl ModelReader {
-    fn new(engine: &Engine, [state, round]: [v2::Parts; 2], experts: usize) -> Result<Self> {
-        let [current_state, current_round] = engine.kernel.parts();
-        let (state, round) = (Conversion::new(state, current_state)?, Conversion::new(round, current_round)?);
-        Ok(Self { state, round, experts, own_slots: engine.own_slots })
-    }
-
-    fn read(&self, model: v2::Model) -> Result<ModelState> {
-        let v2::Model { rounds, slots, scale, experts, state, pending } = model;
-        let whole = slots as usize <= self.experts
-            && experts.len() == if self.own_slots { slots as usize } else { 0 }
-            && experts.iter().all(|&expert| (expert as usize) < self.experts)
-            && pending.iter().all(|pending| pending.slots <= slots);
-        if !whole {
-            return Err(damaged());
-        }
-        let pending = pending.into_iter().map(|pending| {
-            let v2::PendingRound { number, cutoff, time, due, outcome, pooled, reported, slots, round } =
-                pending;
-            let round = self.round.apply(round.into_owned(), slots as usize)?;
-            Ok(PendingRound { number, cutoff, time, due, outcome, pooled, reported, slots, round })
-        });
-        let (experts, state) = (experts.into_owned(), self.state.apply(state.into_owned(), slots as usize)?);
-        Ok(ModelState { rounds, slots, experts, state, pending: pending.collect::<Result<_>>()?, scale })
-    }
 }

@@ -4,6 +4,7 @@ use super::combiner_state::CombinerState;
 use super::track::TrackState;
 use crate::combine::driver::Driver;
 use crate::combine::replay::Request;
+use crate::combine::shared::Others;
 use crate::panel::{Panel, Track};
 use crate::{Delay, Result};
 
@@ -41,21 +42,27 @@ impl CombinerState {
     /// If the settings do not suit the number of experts.
     pub fn summaries(&self, only: Option<&str>) -> Result<Vec<TrackSummary<'_>>> {
         let chosen = self.series.iter().filter(|series| only.is_none_or(|name| name == series.name));
-        let states: Vec<(&str, &TrackState)> =
-            chosen.flat_map(|series| series.tracks.iter().map(|kept| (&*series.name, kept))).collect();
+        let mut shared: Vec<_> = chosen.clone().map(|series| series.shared.clone()).collect();
+        let mut states: Vec<(&str, &TrackState, u32)> = Vec::new();
+        for (series, number) in chosen.zip(0..) {
+            let first = states.len();
+            states.extend(series.tracks.iter().map(|kept| (&*series.name, kept, number)));
+            states[first..].sort_by_key(|(_, kept, _)| (kept.horizon, kept.level.map(f64::to_bits)));
+        }
         let experts = self.experts();
 
         // One more round is played on copies of the models, after every outcome that has arrived.
         let mut values = vec![f64::NAN; states.len() * experts.len()];
-        for ((_, TrackState { model, .. }), row) in states.iter().zip(values.chunks_mut(experts.len().max(1)))
+        for ((_, TrackState { model, .. }, _), row) in
+            states.iter().zip(values.chunks_mut(experts.len().max(1)))
         {
             if let Some(latest) = model.pending.last() {
                 latest.lay_out(&model.experts, row);
             }
         }
-        let track = |(index, (_, kept)): (usize, &(&str, &TrackState))| Track {
+        let track = |(index, &(_, kept, series)): (usize, &(&str, &TrackState, u32))| Track {
             rounds: index..index + 1,
-            series: index as u32,
+            series,
             horizon: kept.horizon,
             level: kept.level,
         };
@@ -72,18 +79,18 @@ impl CombinerState {
             due: &never,
             tracks: &states.iter().enumerate().map(track).collect::<Vec<_>>(),
         };
-        let mut models: Vec<_> = states.iter().map(|(_, kept)| kept.model.clone()).collect();
+        let mut models: Vec<_> = states.iter().map(|(_, kept, _)| kept.model.clone()).collect();
         let request = Request { weights: true, ..Request::default() };
         let next = Driver::new(self.settings(), experts)?.run(
             &panel,
             Some(&mut models),
-            &mut self.pools.clone(),
+            Others::Earlier(&mut self.pools.clone(), &mut shared),
             request,
         )?;
 
         let summaries = states.into_iter().zip(next.weights.chunks(experts.len() + 1));
         Ok(summaries
-            .map(|((series, kept), weights)| TrackSummary {
+            .map(|((series, kept, _), weights)| TrackSummary {
                 series,
                 horizon: kept.horizon,
                 level: kept.level,

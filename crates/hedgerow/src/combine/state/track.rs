@@ -1,7 +1,7 @@
 //! What a state keeps for each track.
 
 use crate::combine::kernel::ModelState;
-use crate::combine::timing::PendingRound;
+use crate::combine::timing::{PendingRound, expire};
 use crate::panel::Panel;
 use crate::{Delay, Loss};
 use std::collections::VecDeque;
@@ -99,16 +99,19 @@ impl TrackState {
         self.blanks.truncate(horizon as usize);
     }
 
+    /// How many further rounds one waits for its outcome.
+    pub fn patience(&self, delay: Delay, window: u32) -> u64 {
+        u64::from(window.max(LEAST_PATIENCE))
+            + u64::from(delay.horizon().unwrap_or(self.horizon.max(0) as u32))
+    }
+
     /// Drops the rounds that have waited too long for an outcome, and counts them.
     pub fn expire(&mut self, delay: Delay, window: u32) -> usize {
-        let delay = delay.horizon().unwrap_or(self.horizon.max(0) as u32);
-        let oldest =
-            self.model.rounds.saturating_sub(u64::from(window.max(LEAST_PATIENCE)) + u64::from(delay));
-        let old = self.model.pending.partition_point(|pending| pending.number < oldest);
+        let oldest = self.model.rounds.saturating_sub(self.patience(delay, window));
         let widen = |PendingRound { time, .. }| {
             self.expired =
                 Some(self.expired.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
         };
-        self.model.pending.extract_if(..old, |pending| pending.outcome.is_nan()).map(widen).count()
+        expire(&mut self.model.pending, oldest).map(widen).count()
     }
 }

@@ -1,7 +1,9 @@
 //! What may be known when.
 
+mod cases;
 mod pending;
 mod schedule;
 
-pub(super) use pending::PendingRound;
+pub(super) use cases::{History, Timeline, Turn, due};
+pub(super) use pending::{PendingRound, expire};
 pub(super) use schedule::{DueRound, Schedule, ScheduleCursor};

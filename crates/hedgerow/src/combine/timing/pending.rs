@@ -12,8 +12,7 @@ pub(crate) struct PendingRound {
     pub due: i64,
     /// NaN until it arrives.
     pub outcome: f64,
-    /// The forecast after pooling, and after sorting quantiles as well.
-    pub pooled: f64,
+    /// The forecast that the user got.
     pub reported: f64,
     /// How many slots `round` has.
     pub slots: u32,
@@ -33,8 +32,10 @@ impl PendingRound {
             row[expert_in(experts, slot)] = forecast;
         }
     }
+}
 
-    pub fn own_forecast(&self) -> f64 {
-        self.round.last().copied().unwrap_or(f64::NAN)
-    }
+/// Drops the rounds that have no outcome and a number below `oldest`, and returns them.
+pub(crate) fn expire(pending: &mut Vec<PendingRound>, oldest: u64) -> impl Iterator<Item = PendingRound> {
+    let old = pending.partition_point(|pending| pending.number < oldest);
+    pending.extract_if(..old, |pending| pending.outcome.is_nan())
 }

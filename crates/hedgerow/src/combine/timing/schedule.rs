@@ -1,4 +1,4 @@
-//! Which outcomes are learned before which forecast. This is the one place that decides what may be known.
+//! Which outcomes are learned before which forecast. This decides what a track may know.
 
 use super::pending::PendingRound;
 use crate::Delay;
@@ -21,7 +21,7 @@ enum Fresh {
 }
 
 /// A round to learn from.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum DueRound {
     /// Its place among those carried over from an earlier run.
     Carried(usize),

@@ -14,6 +14,17 @@ const PENALTY_ROUNDS: f64 = 20.0;
 /// Keeps a feature that has so far been tiny from earning a huge coefficient.
 const SMALLEST_SCALE: f64 = 0.05;
 
+/// A round whose forecasts range this many times more or less than usual is unlike the past.
+const UNLIKE: f64 = 16.0;
+
+/// How far a correction may move the base: some multiple of the range of the round's forecasts. It shrinks faster than
+/// that range does, and a round that is unlike those that the correction came from gets none.
+#[inline(always)]
+pub(super) fn reach<S: Simd>(range: Vector<S>, usual_range: Vector<S>) -> Vector<S> {
+    let alike = (range / (usual_range + f64::MIN_POSITIVE)).min(1.0);
+    (range - usual_range * (1.0 / UNLIKE)).min(usual_range * UNLIKE - range).max(0.0) * alike * UNLIKE
+}
+
 /// A ridge regression of the base's error on the features.
 pub(super) struct Regression;
 
@@ -101,13 +112,6 @@ impl Regression {
     }
 }
 
-#[inline(always)]
-fn add<S: Simd>(total: &mut Block, discount: f64, amount: Vector<S>) -> Vector<S> {
-    let sum = Vector::load_array_ref(amount.simd, total) * discount + amount;
-    *total = sum.to_array();
-    sum
-}
-
 /// A multiple of the experts' present disagreement, stepped towards the side on which outcomes keep falling.
 /// It follows any quantile, and a scale that changes quickly.
 pub(super) struct QuantileTracker;
@@ -129,18 +133,15 @@ impl QuantileTracker {
     }
 
     #[inline(always)]
-    pub fn update<S: Simd>(
-        lanes: Lanes<S>,
-        multiple: &mut Block,
-        tracked: Vector<S>,
-        feedback: Feedback<S>,
-        delay: Vector<S>,
-    ) {
-        let missed = (tracked - feedback.outcome).abs().simd_gt(0.0);
+    pub fn update<S: Simd>(lanes: Lanes<S>, multiple: &mut Block, feedback: Feedback<S>, delay: Vector<S>) {
+        let missed = (feedback.issued - feedback.outcome).abs().simd_gt(0.0);
         add(
             multiple,
             Self::MEMORY,
-            lanes.keep(missed, side(tracked, feedback.outcome, feedback.level) * (-Self::STEP / delay)),
+            lanes.keep(
+                missed,
+                side(feedback.issued, feedback.outcome, feedback.level) * (-Self::STEP / delay),
+            ),
         );
     }
 }

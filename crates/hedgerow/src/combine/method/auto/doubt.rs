@@ -11,16 +11,18 @@ const ROUNDS: f64 = 8.0;
 #[inline(always)]
 pub(super) fn temper<S: Simd>(
     lanes: Lanes<S>,
-    (forecasts, median): (impl Field<S>, Vector<S>),
+    forecasts: &[Block],
+    awake: Mask<S>,
     rounds: Vector<S>,
     tempered: &mut [Block],
 ) -> bool {
     // A lane with no forecast would otherwise stay early for ever.
-    let early = rounds.simd_lt(ROUNDS) & !median.is_nan();
+    let early = rounds.simd_lt(ROUNDS) & awake;
     if !early.any_true() {
         return false;
     }
     seldom();
+    let (median, forecasts) = (middle(lanes, forecasts).median(), lanes.field(forecasts));
     let distances = field!(|k| (forecasts(k) - median).abs());
     lanes.store(distances, tempered);
     let reach = middle(lanes, tempered).median() * REACH * (rounds + 1.0) + f64::MIN_POSITIVE;

@@ -1,21 +1,20 @@
-//! The default method. `docs/auto.md` explains it, and says how its constants were chosen.
+//! A track's own learner under the default rule. `docs/auto.md` explains it, and says how its constants were chosen.
 //!
 //! 1. [`screen`] puts wild forecasts to sleep and sets wild outcomes aside.
 //! 2. In the first rounds, [`doubt`] gives less of the prior to forecasts that are far from the rest.
-//! 3. Six members each average the experts: MLpol, three [`accuracy`] rules, the mean and the median.
+//! 3. Five members each average the experts: MLpol, three [`accuracy`] rules and the mean.
 //! 4. BOA averages the members into the *base*.
 //! 5. MLpol averages the base and two [`correction`]s of it.
 
-mod accuracy;
 mod correction;
 mod doubt;
 mod screen;
 
+use super::accuracy::{self, Accuracy};
 use super::blend::{average, awake, blend, present, slope_regrets};
 use super::*;
 use crate::Loss;
 use crate::rule::{Boa, Context, MlPol, RegretRule};
-use accuracy::Accuracy;
 use correction::{FEATURES, QuantileTracker, Regression};
 use screen::Screen;
 
@@ -30,16 +29,15 @@ const BY_ACCURACY: [Accuracy; 3] = [
 /// BOA's prior over the members, which at once holds down those that are far worse than the rest.
 const MEMBER_ACCURACY: Accuracy = Accuracy { discount: 0.98, squarings: 0 };
 
-/// The members in order: MLpol, the accuracy rules, the mean, the median.
-const MEMBERS: usize = 6;
+/// The members in order: MLpol, the accuracy rules, the mean.
+const MEMBERS: usize = 5;
 const MEAN: usize = 4;
-const MEDIAN: usize = 5;
 /// The base, and the base with each correction.
 const CANDIDATES: usize = 3;
 
 pub(in crate::combine) struct Auto {
     pub loss: Loss,
-    /// A prior that the user gave is honoured, so the median then sits out and no forecast is doubted.
+    /// A prior that the user gave is honoured, so no forecast is then doubted.
     pub even_prior: bool,
 }
 
@@ -52,6 +50,7 @@ parts! {
         boa: Over(MEMBERS, Boa::extent()),
         regression: correction::State::extent(),
         tracker: Width::One,
+        usual_range: Width::One,
         top: Over(CANDIDATES, MlPol::extent()),
     }
 }
@@ -67,7 +66,7 @@ parts! {
 }
 
 impl Method for Auto {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 
     fn state_extent(&self) -> impl Extent {
         State::extent()
@@ -87,17 +86,17 @@ impl Method for Auto {
         memo: &mut [Block],
     ) -> Vector<S> {
         let (blocks, accuracy_size) = (lanes.blocks, accuracy::State::extent().blocks(lanes));
-        let State { screen, mlpol, accuracy, member_accuracy, boa, regression, tracker, top } =
+        let State { screen, mlpol, accuracy, member_accuracy, boa, regression, tracker, usual_range, top } =
             State::of(lanes, state);
         let Memo { screen: screen_memo, features, base: base_memo, members, candidates } =
             Memo::of(lanes, memo);
         let screen = Screen::load(lanes, screen);
-        let (middle, mut mean) = screen.check_forecasts(lanes, context, forecasts, screen_memo);
+        let mut mean = screen.check_forecasts(lanes, context, accuracy, forecasts, screen_memo);
 
         let experts = lanes.field(forecasts);
         let ([tempered], scratch) = fields_mut(context.scratch, blocks);
-        let doubts =
-            self.even_prior && doubt::temper(lanes, (experts, middle.median()), screen.rounds, tempered);
+        let doubts = self.even_prior
+            && doubt::temper(lanes, forecasts, !mean.forecast.is_nan(), screen.rounds, tempered);
         let awake = awake(lanes, experts, lanes.field(if doubts { tempered } else { context.prior }));
         if doubts {
             mean = average(lanes, experts, awake, &mut []);
@@ -108,7 +107,11 @@ impl Method for Auto {
             lanes,
             experts,
             awake,
-            fetching(context.upcoming, 0, MLPOL.scores(lanes, mlpol, awake, &mut [])),
+            fetching(
+                context.upcoming,
+                0,
+                MLPOL.scores(lanes, mlpol, MEMBER_ACCURACY.scores(lanes, accuracy, awake), &mut []),
+            ),
             kept[0],
         );
         for (index, rule) in BY_ACCURACY.iter().enumerate() {
@@ -116,11 +119,8 @@ impl Method for Auto {
             blends[index + 1] = average(lanes, experts, scores, kept[index + 1]);
         }
         let mut values = [lanes.splat(f64::NAN); MEMBERS];
-        for member in 0..MEDIAN {
+        for member in 0..MEMBERS {
             values[member] = blends[member].forecast;
-        }
-        if self.even_prior {
-            values[MEDIAN] = middle.median();
         }
         // An expert that has never been wrong is simply followed.
         let flawless = screen.rounds.simd_ge(3.0) & Accuracy::has_flawless(lanes, accuracy, awake);
@@ -144,7 +144,9 @@ impl Method for Auto {
         let central = lanes.load(&context.level).simd_eq(0.5);
         let regressed = base.forecast + Regression::predict(lanes, regression, base.forecast, features);
         let tracked = base.forecast + QuantileTracker::predict(lanes, &tracker[0], experts, base.forecast);
+        let reach = correction::reach(mean.high - mean.low, lanes.load(&usual_range[0]));
         let (low, high) = screen.seen(mean.low, mean.high);
+        let (low, high) = (low.max(base.forecast - reach), high.min(base.forecast + reach));
         let regressed = lanes.or(correct & central, regressed.max(low).min(high), f64::NAN);
         lanes.pack(
             &[base.forecast, regressed, lanes.or(correct, tracked.max(low).min(high), f64::NAN)],
@@ -166,7 +168,6 @@ impl Method for Auto {
                 );
             }
             mean.add_weights(lanes, awake, lanes.get(&shares, MEAN) / base.total, context.weights);
-            middle.add_weights(lanes, forecasts, lanes.get(&shares, MEDIAN) / base.total, context.weights);
             context.offset = (forecast - base.forecast).to_array();
         }
         forecast
@@ -180,24 +181,32 @@ impl Method for Auto {
         state: &mut [Block],
         feedback: Feedback<S>,
     ) {
-        let mut screen = Screen::load(lanes, State::of(lanes, &*state).screen);
-        let verdict = screen.check_outcome(lanes, Memo::of(lanes, feedback.memo).screen, feedback.outcome);
-        let skip = verdict.wild | verdict.stale;
-        if (skip | verdict.restart).any_true() {
-            (context.set_aside, context.restarted) =
-                (verdict.wild.to_bitmask(), verdict.restart.to_bitmask());
+        let (memo, screen_size) =
+            (Memo::of(lanes, feedback.memo).screen, screen::State::extent().blocks(lanes));
+        let verdict = screen::check_outcome(lanes, State::of(lanes, &mut *state).screen, memo, feedback);
+        let unusual = (verdict.skip | verdict.restart | verdict.vindicated).any_true();
+        let (before, restored) = match unusual {
+            true => (
+                state[screen_size..].to_vec(),
+                screen::restored(lanes, memo, feedback.forecasts, verdict.vindicated),
+            ),
+            false => Default::default(),
+        };
+        let forecasts = if unusual { &restored } else { feedback.forecasts };
+        self.learn(lanes, context, state, Feedback { forecasts, ..feedback }, verdict.delay);
+        if !unusual {
+            return;
         }
-        let before = skip.any_true().then(|| state.to_vec());
-        self.learn(lanes, context, state, feedback, verdict.delay);
-        for (block, before) in state.iter_mut().zip(before.iter().flatten()) {
-            *block = skip.select(lanes.load(before), lanes.load(block)).to_array();
+        seldom();
+        (context.set_aside, context.restarted) = (verdict.wild.to_bitmask(), verdict.restart.to_bitmask());
+        for (block, before) in state[screen_size..].iter_mut().zip(&before) {
+            *block = verdict.skip.select(lanes.load(before), lanes.load(block)).to_array();
         }
-        if verdict.restart.any_true() {
-            for block in &mut *state {
-                *block = lanes.keep(!verdict.restart, lanes.load(block)).to_array();
-            }
+        let restarts = Screen::load(lanes, state).restarts + lanes.keep(verdict.restart, lanes.splat(1.0));
+        for block in &mut *state {
+            *block = lanes.keep(!verdict.restart, lanes.load(block)).to_array();
         }
-        screen.store(lanes, State::of(lanes, state).screen);
+        screen::State::of(lanes, state).restarts[0] = restarts.to_array();
     }
 }
 
@@ -212,23 +221,40 @@ impl Auto {
         delay: Vector<S>,
     ) {
         let accuracy_size = accuracy::State::extent().blocks(lanes);
-        let State { mlpol, accuracy, member_accuracy, boa, regression, tracker, top, .. } =
+        let State { mlpol, accuracy, member_accuracy, boa, regression, tracker, usual_range, top, .. } =
             State::of(lanes, state);
-        let Memo { features, base, members, candidates, .. } = Memo::of(lanes, feedback.memo);
+        let Memo { screen, features, base, members, candidates } = Memo::of(lanes, feedback.memo);
+        let screen = screen::Memo::of(lanes, screen);
+        let (low, high, usual) =
+            (lanes.load(&screen.low[0]), lanes.load(&screen.high[0]), lanes.load(&usual_range[0]));
+        usual_range[0] = (usual
+            + (high - low - usual)
+                * lanes.or(
+                    usual.simd_gt(0.0),
+                    (1.0 / (lanes.load(&screen.rounds[0]) + delay)).max(0.02),
+                    1.0,
+                ))
+        .to_array();
+        let rounding = rounding(low, high);
         let base = lanes.load(&base[0]);
 
         // While a flawless expert is followed MLpol's own forecast is not kept, and the base stands in.
         let own = lanes.get(members, 0);
-        let by_mlpol = Feedback { issued: own.is_nan().select(base, own), ..feedback };
-        MLPOL.update(lanes, mlpol, Context::default(), slope_regrets(lanes, self.loss, by_mlpol));
+        let by_mlpol = judging(feedback, own.is_nan().select(base, own), rounding);
+        let (regrets, experts) = (slope_regrets(lanes, self.loss, by_mlpol), lanes.field(feedback.forecasts));
+        let regrets =
+            field!(|k| lanes.keep((experts(k) - by_mlpol.issued).abs().simd_gt(rounding), regrets(k)));
+        MLPOL.update(lanes, mlpol, Context::default(), regrets);
+        MlPol::drop_rounding(lanes, mlpol);
         let excess = accuracy::excess_losses(lanes, self.loss, feedback, context.scratch);
         for (index, rule) in BY_ACCURACY.iter().enumerate() {
             rule.update(lanes, &mut accuracy[index * accuracy_size..], excess);
         }
 
-        let mut scratch = [[0.0; LANES]; MEMBERS];
+        let [mut scratch, mut tied] = [[[0.0; LANES]; MEMBERS]; 2];
+        let members = tie(lanes.over(MEMBERS), members, (base, rounding), &mut tied);
         let (over, by_base) =
-            (lanes.over(MEMBERS), Feedback { forecasts: members, issued: base, ..feedback });
+            (lanes.over(MEMBERS), Feedback { forecasts: members, ..judging(feedback, base, rounding) });
         MEMBER_ACCURACY.update(
             over,
             member_accuracy,
@@ -236,14 +262,45 @@ impl Auto {
         );
         BOA.update(over, boa, Context::default(), slope_regrets(over, self.loss, by_base));
 
-        Regression::update(lanes, regression, features, base, feedback.outcome, delay);
-        QuantileTracker::update(lanes, &mut tracker[0], lanes.get(candidates, 2), feedback, delay);
+        Regression::update(lanes, regression, features, base, by_base.outcome, delay);
+        QuantileTracker::update(
+            lanes,
+            &mut tracker[0],
+            judging(feedback, lanes.get(candidates, 2), rounding),
+            delay,
+        );
         let over = lanes.over(CANDIDATES);
+        let candidates = tie(over, candidates, (feedback.issued, rounding), &mut tied);
         MLPOL.update(
             over,
             top,
             Context::default(),
-            slope_regrets(over, self.loss, Feedback { forecasts: candidates, ..feedback }),
+            slope_regrets(
+                over,
+                self.loss,
+                Feedback { forecasts: candidates, ..judging(feedback, feedback.issued, rounding) },
+            ),
         );
+        MlPol::drop_rounding(over, top);
     }
+}
+
+/// The feedback for one of the averages. If that ties the outcome, rounding must not decide the side that it fell on.
+#[inline(always)]
+fn judging<S: Simd>(feedback: Feedback<S>, issued: Vector<S>, rounding: Vector<S>) -> Feedback<S> {
+    let outcome = (issued - feedback.outcome).abs().simd_le(rounding).select(issued, feedback.outcome);
+    Feedback { issued, outcome, ..feedback }
+}
+
+/// Members that are within rounding of their average are made equal to it.
+#[inline(always)]
+fn tie<'a, S: Simd>(
+    lanes: Lanes<S>,
+    members: &[Block],
+    (average, rounding): (Vector<S>, Vector<S>),
+    tied: &'a mut [Block],
+) -> &'a [Block] {
+    let members = lanes.field(members);
+    lanes.store(field!(|k| (members(k) - average).abs().simd_le(rounding).select(average, members(k))), tied);
+    &tied[..lanes.blocks]
 }

@@ -3,8 +3,8 @@
 //! A sleeper is charged the awake experts' mean loss. The state is each expert's excess over that mean, and then
 //! the mean's own sum, so an expert that has never been seen is all zeros like any other newcomer.
 
-use crate::combine::method::Feedback;
-use crate::combine::method::blend::sum_of_awake;
+use super::Feedback;
+use super::blend::sum_of_awake;
 use crate::loss::{Loss, losses};
 use crate::simd::*;
 
@@ -50,6 +50,26 @@ impl Accuracy {
             least = least.min(lanes.keep(awake(k).simd_gt(0.0), excess(k)));
         }
         (typical + lanes.least(least)).simd_lt(typical * FLAWLESS)
+    }
+
+    /// 1 for an awake expert that has lost at least a quarter less than any other, and 0 for the rest.
+    #[inline(always)]
+    pub fn clear_lead<S: Simd>(lanes: Lanes<S>, state: &[Block], forecasts: impl Field<S>) -> impl Field<S> {
+        let state = State::of(lanes, state);
+        let (excess, typical) = (lanes.field(state.excess), lanes.load(&state.typical[0]));
+        let losses =
+            field!(|k| lanes.or(!forecasts(k).is_nan(), (typical + excess(k)).max(0.0), f64::INFINITY));
+        let (mut least, mut close) = (lanes.splat(f64::INFINITY), lanes.splat(0.0));
+        for k in 0..lanes.blocks {
+            least = least.min(losses(k));
+        }
+        let least = lanes.least(least);
+        let near = field!(|k| lanes.keep((losses(k) * 0.75).simd_le(least), lanes.splat(1.0)));
+        for k in 0..lanes.blocks {
+            close += near(k);
+        }
+        let alone = lanes.count(close).simd_eq(1.0);
+        field!(|k| lanes.keep(alone, near(k)))
     }
 
     #[inline(always)]

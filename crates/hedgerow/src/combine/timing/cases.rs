@@ -1,0 +1,198 @@
+//! What a learner that serves all of a series' tracks may know when. It goes by times, since they share no round numbers.
+
+use super::pending::PendingRound;
+use super::schedule::DueRound;
+use crate::Delay;
+use crate::panel::Panel;
+
+/// A round of any of a series' tracks.
+#[derive(Clone, Copy)]
+pub(crate) struct Case {
+    pub round: usize,
+    /// The latest time whose outcomes it may use. Under a horizon H, that of its own series' case H before it.
+    pub cutoff: i64,
+}
+
+/// The first cutoff that may use a round's outcome. Without times, the round's place stands in.
+#[inline(always)]
+pub(crate) fn due(delay: Delay, panel: &Panel, round: usize) -> i64 {
+    match delay {
+        Delay::Horizon(_) => time(panel, round),
+        Delay::Cutoff => after(panel.cutoffs[round], panel.due[round]),
+    }
+}
+
+/// A nowcast may be due by its own cutoff, but no round learns from its own outcome.
+#[inline(always)]
+fn after(cutoff: i64, due: i64) -> i64 {
+    due.max(cutoff.saturating_add(1))
+}
+
+#[inline(always)]
+fn time(panel: &Panel, round: usize) -> i64 {
+    panel.times.get(round).copied().unwrap_or(round as i64)
+}
+
+impl PendingRound {
+    /// As [`due`].
+    pub fn usable_from(&self, delay: Delay) -> i64 {
+        if delay == Delay::Cutoff { after(self.cutoff, self.due) } else { self.time }
+    }
+}
+
+/// The cases that a learner has issued.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct History {
+    pub issued: u64,
+    /// Under a horizon, the cutoffs of the next cases; else the latest cutoff.
+    pub cutoffs: Vec<i64>,
+    pub pending: Vec<PendingRound>,
+}
+
+impl History {
+    /// The cutoff that the last of one track's `rounds` will have.
+    pub fn last_cutoff(
+        &self,
+        delay: Delay,
+        panel: &Panel,
+        rounds: impl DoubleEndedIterator<Item = usize> + Clone,
+    ) -> Option<i64> {
+        let first = rounds.clone().next()?;
+        let Delay::Horizon(steps) = delay else { return Some(panel.cutoffs[rounds.clone().next_back()?]) };
+        let start = self.cutoffs.is_empty().then(|| time(panel, first).saturating_sub(1));
+        let times = rounds.rev().map(|round| time(panel, round));
+        times.chain(self.cutoffs.iter().rev().copied()).chain(start).nth(steps as usize)
+    }
+}
+
+/// A case that is learned before the case at `step` is issued.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Turn {
+    pub step: u32,
+    /// Its place among the pending cases, followed by this run's.
+    case: u32,
+    /// Whether it is the first at this step with its due time.
+    pub new_time: bool,
+}
+
+/// The cases of one run, and the order in which they and earlier ones are learned.
+#[derive(Default)]
+pub(crate) struct Timeline {
+    pub cases: Vec<Case>,
+    /// By when they are due, and then in the order of issue.
+    pub turns: Vec<Turn>,
+    /// The most steps for which a case of this run must be kept.
+    pub longest_wait: usize,
+    carried: u32,
+    queue: Vec<(i64, u32)>,
+}
+
+impl Timeline {
+    /// `rounds` are those with a forecast, track by track.
+    pub fn plan(
+        &mut self,
+        delay: Delay,
+        panel: &Panel,
+        rounds: impl Iterator<Item = usize>,
+        history: &mut History,
+    ) {
+        let (cases, cutoffs) = (&mut self.cases, &mut history.cutoffs);
+        cases.clear();
+        rounds.for_each(|round| cases.push(Case { round, cutoff: i64::MIN }));
+        if let Delay::Horizon(steps) = delay {
+            cutoffs.extend(
+                cases
+                    .first()
+                    .filter(|_| cutoffs.is_empty())
+                    .map(|first| time(panel, first.round).saturating_sub(1)),
+            );
+            let (steps, count) = (steps as usize, cases.len());
+            cases
+                .iter_mut()
+                .skip(steps.saturating_sub(cutoffs.len()))
+                .zip(&*cutoffs)
+                .for_each(|(case, &cutoff)| case.cutoff = cutoff);
+            (steps..count).for_each(|at| cases[at].cutoff = time(panel, cases[at - steps].round));
+            cutoffs.extend(cases[count.saturating_sub(steps)..].iter().map(|case| time(panel, case.round)));
+            cutoffs.drain(..cutoffs.len().saturating_sub(steps));
+        } else {
+            cases.iter_mut().for_each(|case| case.cutoff = panel.cutoffs[case.round]);
+            cases.sort_by_key(|case| (case.cutoff, time(panel, case.round)));
+            // A new track may begin before the latest cutoff, whose outcomes it must not see.
+            cases.retain(|case| Some(&case.cutoff) >= cutoffs.last());
+            if let Some(last) = cases.last() {
+                *cutoffs = vec![last.cutoff];
+            }
+        }
+
+        self.carried = history.pending.len() as u32;
+        let carried = history.pending.iter().zip(0..).filter(|(pending, _)| !pending.outcome.is_nan());
+        let fresh = cases.iter().zip(self.carried..).filter(|(case, _)| !panel.outcomes[case.round].is_nan());
+        self.queue.clear();
+        self.queue.extend(carried.map(|(pending, at)| (pending.usable_from(delay), at)));
+        fresh.for_each(|(case, at)| self.queue.push((due(delay, panel, case.round), at)));
+        self.queue.sort_by_key(|entry| entry.0);
+        let (mut step, mut latest, mut longest_wait) = (0, None, 0);
+        self.turns.clear();
+        for &(due, case) in &self.queue {
+            while cases.get(step).is_some_and(|next| next.cutoff < due) {
+                step += 1;
+            }
+            if step == cases.len() {
+                break;
+            }
+            self.turns.push(Turn { step: step as u32, case, new_time: latest.replace(due) != Some(due) });
+            longest_wait =
+                case.checked_sub(self.carried).map_or(0, |fresh| step - fresh as usize).max(longest_wait);
+        }
+        self.longest_wait = longest_wait;
+    }
+
+    #[inline(always)]
+    pub fn case_of(&self, turn: Turn) -> DueRound {
+        match turn.case.checked_sub(self.carried) {
+            Some(step) => DueRound::Fresh(step as usize),
+            None => DueRound::Carried(turn.case as usize),
+        }
+    }
+
+    pub fn has_turns_of(&self, other: &Self) -> bool {
+        self.carried == other.carried && self.turns == other.turns
+    }
+
+    fn waits(&self, outcome: f64, due: i64) -> bool {
+        outcome.is_nan() || self.cases.last().is_none_or(|last| due > last.cutoff)
+    }
+
+    /// Keeps the case at `step`, if this run does not learn it. `values` gives its slots and numbers.
+    pub fn keep(
+        &self,
+        (delay, panel): (Delay, &Panel),
+        step: usize,
+        history: &mut History,
+        values: impl FnOnce() -> (u32, Vec<f64>),
+    ) {
+        let round = self.cases[step].round;
+        let ((cutoff, time), outcome, due) =
+            (panel.key(round), panel.outcomes[round], due(delay, panel, round));
+        if self.waits(outcome, due) {
+            let ((slots, round), number) = (values(), history.issued + step as u64);
+            history.pending.push(PendingRound {
+                number,
+                cutoff,
+                time,
+                due,
+                outcome,
+                reported: f64::NAN,
+                slots,
+                round,
+            });
+        }
+    }
+
+    /// Drops the pending cases that were learned.
+    pub fn finish(&self, delay: Delay, history: &mut History) {
+        history.pending.retain(|pending| self.waits(pending.outcome, pending.usable_from(delay)));
+        history.issued += self.cases.len() as u64;
+    }
+}
