@@ -1,7 +1,8 @@
 """States that the first release saved, and how that release went on from each.
 
 `fixtures/format_1` is frozen. Each state was made from `<table>.1.csv` with the options in `expected.json`, and
-`--window 4`, and has rounds that wait for their outcomes. What is expected is what the same code gave for `<table>.2.csv`.
+`--window 4`, and has rounds that wait for their outcomes. What is expected is what the same code gave
+for `<table>.2.csv`.
 """
 
 import json
@@ -28,15 +29,16 @@ def tracks(cli):
 @pytest.mark.parametrize("repeated", [False, True])
 @pytest.mark.parametrize("name", EXPECTED["combine"])
 def test_a_combiner_opens_whole_and_goes_on(cli, name, repeated):
-    case = EXPECTED["combine"][name]
+    case, same_recipe = EXPECTED["combine"][name], not name.startswith("auto") and not name.endswith("pooled")
     shutil.copy(FOLDER / f"{name}.state", cli.folder / "s")
     assert tracks(cli) == case["tracks"]
     if repeated:
-        assert cli.json("combine", FOLDER / f"{case['table']}.1.csv", "--state", "s")["state"]["rerun"]
+        change = cli.json("combine", FOLDER / f"{case['table']}.1.csv", "--state", "s")["state"]
+        assert change["rerun"] if same_recipe else change["issued"] == 0
 
     combined = cli.combine(FOLDER / f"{case['table']}.2.csv", "--state", "s", *case["options"].split()).combined
     expected = np.array(case["forecasts"], float)
-    if not name.startswith("auto") and not name.endswith("pooled"):
+    if same_recipe:
         np.testing.assert_array_equal(combined, expected)
         return
     # These go on under a new recipe, so they need only be nearer than a state that has learned nothing.

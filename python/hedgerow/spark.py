@@ -23,8 +23,8 @@ def combine(frame: Any, by: str | Sequence[str] | None = None, *, buckets: int |
     """Adds `combined` to a Spark frame with a column for each expert, bit for bit as `hedgerow.combine` would.
 
     Whole series are hashed into `buckets`, by default four for each core, and each bucket is one call that must fit in
-    a worker's memory. Spark keeps no order of rows, so the frame needs a time column. Where series learn from each other,
-    this call already reads the frame once, so cache one that is costly to compute.
+    a worker's memory. Spark keeps no order of rows, so the frame needs a time column. Where series learn from each
+    other, this call already reads the frame, so cache one that is costly to compute.
     """
     from pyspark.sql import functions, types
 

@@ -325,3 +325,31 @@ fn a_pool_honours_a_prior() {
         assert!(data.tracks.iter().all(|track| (combined[track.rounds.start] - 10.0).abs() < 1e-9), "{rule}");
     }
 }
+
+/// As [`steady`], on values that range from 100 to 1,900.
+fn seasonal(seed: u64) -> Data {
+    let mut data = steady(seed, 300);
+    for (round, row) in data.values.chunks_mut(3).enumerate() {
+        row.iter_mut()
+            .chain([&mut data.outcomes[round]])
+            .for_each(|value| *value *= 10.0 + 9.0 * (round as f64).sin());
+    }
+    data
+}
+
+#[test]
+fn a_negative_sentinel_is_known_by_its_sign_and_an_expert_that_is_stuck_by_its_size() {
+    let clean = seasonal(4);
+    let (mut sentinels, mut stuck) = (clean.clone(), clean.clone());
+    sentinels.outcomes[40..45].fill(-9999.0);
+    stuck.values.iter_mut().step_by(3).for_each(|forecast| *forecast = 1e9);
+    for data in [sentinels, stuck] {
+        let combined = data.replay(Rule::Auto).combined;
+        assert!(
+            combined
+                .iter()
+                .zip(&clean.outcomes)
+                .all(|(combined, outcome)| (combined / outcome - 1.0).abs() < 0.1)
+        );
+    }
+}

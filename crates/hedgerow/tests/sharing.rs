@@ -137,5 +137,5 @@ fn the_default_keeps_its_bound_against_an_adversary() {
         // No member is further from the outcome than this.
         squares += (size + 1.0).powi(4);
     }
-    assert!(regret > 0.0 && regret < 3.3 * f64::sqrt(squares), "{regret}");
+    assert!(regret > 0.0 && regret < 3.7 * f64::sqrt(squares), "{regret}");
 }

@@ -57,6 +57,7 @@ pub struct Auto {
     coefficients: [f64; 4],
     multiple: f64,
     usual_range: f64,
+    usual_error: f64,
 }
 
 impl Auto {
@@ -81,6 +82,7 @@ impl Auto {
             coefficients: [0.0; 4],
             multiple: 0.0,
             usual_range: 0.0,
+            usual_error: 0.0,
         }
     }
 
@@ -116,6 +118,7 @@ impl Learner for Auto {
         let (range, usual) = (largest(forecasts) - least(forecasts), self.usual_range);
         let farthest =
             16.0 * (range / usual).min(1.0) * (range - usual / 16.0).min(16.0 * usual - range).max(0.0);
+        let farthest = farthest.min(2.0 * self.usual_error);
         let corrects = awake(forecasts).len() > 1 && self.settings.loss != Loss::Log;
         let kept = |value: f64, used: bool| {
             if used {
@@ -147,6 +150,8 @@ impl Learner for Auto {
         self.past.push((features.to_vec(), outcome - candidates[0], outcome));
         let rate = if self.usual_range > 0.0 { (1.0 / self.past.len() as f64).max(0.02) } else { 1.0 };
         self.usual_range += rate * (largest(forecasts) - least(forecasts) - self.usual_range);
+        let rate = if self.usual_error > 0.0 { (1.0 / self.past.len() as f64).max(0.02) } else { 1.0 };
+        self.usual_error += rate * ((outcome - candidates[0]).abs() - self.usual_error);
         let total = |term: &dyn Fn(&[f64], f64) -> f64| {
             self.past.iter().map(|round| term(&round.0, round.1)).sum::<f64>()
         };

@@ -139,6 +139,8 @@ pub fn forecasts(settings: &Settings, data: &Data, prior: &[f64], own: &[f64]) -
             };
             let (gate, plain) =
                 (average(forecasts, &each(count, weight), prior), average(forecasts, prior, prior));
+            let (centre, farthest) = (median(forecasts), 6.0 * best / f64::max(faded, 1.0));
+            let plain = if even { plain.clamp(centre - farthest, centre + farthest) } else { plain };
             let odds = (learned as f64 / lag / 20.0).powi(2)
                 * (2.0 * lead / (f64::sqrt(lead_squares) + 1e-200)).exp();
             let handover = gate + odds / (odds + 1.0) * (own[round] - gate);
@@ -147,7 +149,7 @@ pub fn forecasts(settings: &Settings, data: &Data, prior: &[f64], own: &[f64]) -
                 learned as f64,
             );
             let score = |m: usize| {
-                [1.0, 0.02, 0.02][m]
+                [1.0, 0.01, 0.01][m]
                     * (2.0 * (least(&losses) - losses[m]) / (f64::sqrt(squares) + 1e-200)).exp()
             };
             combined[round] =

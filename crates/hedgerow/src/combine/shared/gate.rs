@@ -22,7 +22,7 @@ const LEAD_RATE: f64 = 2.0;
 /// An outcome is learned as if it lay at most this many usual misses beyond the forecasts.
 const FARTHEST: f64 = 6.0;
 /// Hedge's prior for the handover, the mean and the median.
-const PRIOR: [f64; MEMBERS] = [1.0, 0.02, 0.02];
+const PRIOR: [f64; MEMBERS] = [1.0, 0.01, 0.01];
 /// Hedge's rate, times the root of the summed squared ranges of the members' losses.
 const RATE: f64 = 2.0;
 const MEMBERS: usize = 3;
@@ -43,6 +43,8 @@ parts! {
         learned: Width::One,
         /// How many cases were learned between the issue of one and its own turn.
         lag: Width::One,
+        /// The latest outcome, if it lay too far out.
+        doubted: Width::One,
         /// Each member's summed loss, less the least.
         losses: Repeat(MEMBERS, Width::One),
         squared_ranges: Width::One,
@@ -113,6 +115,12 @@ impl<'a, S: Simd> Gate<'a, S> {
         let farthest = (high - low).max(usual) * FARTHEST;
         let near =
             if self.loss == Loss::Log { outcome } else { outcome.max(low - farthest).min(high + farthest) };
+
+        // The very same value twice in a row is a sentinel, unless it is 0.
+        let (far, doubted) = (learns & near.simd_ne(outcome), lanes.load(&state.doubted[0]));
+        let real = !(far & outcome.simd_eq(doubted) & outcome.simd_ne(0.0));
+        state.doubted[0] = learns.select(lanes.keep(far, outcome), doubted).to_array();
+        let (learns, new_time) = (learns & real, new_time & real);
 
         let forecasts = lanes.field(case.forecasts);
         let (awake, misses) = (
@@ -251,6 +259,10 @@ impl<'a, S: Simd> Gate<'a, S> {
         let handover = flawless.select(own, gate + self.own_share * (own - gate));
         // Until then the screen has no yardstick, and the mean may hold a wild forecast.
         let hedges = started & !flawless;
+        // However little weight the mean has, one wild forecast must not reach the output through it.
+        let farthest = best / lanes.load(&state.count[0]).max(1.0) * FARTHEST;
+        let plain = mean;
+        let mean = if self.even_prior { mean.max(median - farthest).min(median + farthest) } else { mean };
         let mut members = [handover, mean, if self.even_prior { median } else { mean }, gate, own];
         let mut shift = lanes.splat(0.0);
         for (member, &share) in members.iter_mut().zip(&self.shares).skip(1) {
@@ -265,8 +277,12 @@ impl<'a, S: Simd> Gate<'a, S> {
             (lanes.or(hedges, to_handover, 1.0), lanes.or(!flawless, self.own_share, 1.0));
         let [to_mean, to_median] = [lanes.keep(hedges, to_mean), lanes.keep(hedges, to_median)];
         if !weights.is_empty() {
-            let (to_mean, to_median) =
-                if self.even_prior { (to_mean, to_median) } else { (to_mean + to_median, lanes.splat(0.0)) };
+            let kept = lanes.or(mean.simd_ne(plain), (mean - median) / (plain - median), 1.0);
+            let (to_mean, to_median) = if self.even_prior {
+                (to_mean * kept, to_median + to_mean * (1.0 - kept))
+            } else {
+                (to_mean + to_median, lanes.splat(0.0))
+            };
             let (to_gate, to_mean) = (to_handover * (1.0 - own_share) / total, to_mean / prior_total);
             lanes.store(field!(|k| scores(k) * to_gate + prior(k) * to_mean), weights);
             middle.add_weights(lanes, case.forecasts, to_median, weights);

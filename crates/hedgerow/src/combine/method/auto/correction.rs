@@ -20,9 +20,12 @@ const UNLIKE: f64 = 16.0;
 /// How far a correction may move the base: some multiple of the range of the round's forecasts. It shrinks faster than
 /// that range does, and a round that is unlike those that the correction came from gets none.
 #[inline(always)]
-pub(super) fn reach<S: Simd>(range: Vector<S>, usual_range: Vector<S>) -> Vector<S> {
+pub(super) fn reach<S: Simd>(range: Vector<S>, usual_range: Vector<S>, usual_error: Vector<S>) -> Vector<S> {
     let alike = (range / (usual_range + f64::MIN_POSITIVE)).min(1.0);
-    (range - usual_range * (1.0 / UNLIKE)).min(usual_range * UNLIKE - range).max(0.0) * alike * UNLIKE
+    let by_range =
+        (range - usual_range * (1.0 / UNLIKE)).min(usual_range * UNLIKE - range).max(0.0) * alike * UNLIKE;
+    // After a spike the last error is huge, and says little of the next.
+    by_range.min(usual_error * 2.0)
 }
 
 /// A ridge regression of the base's error on the features.

@@ -51,6 +51,7 @@ parts! {
         regression: correction::State::extent(),
         tracker: Width::One,
         usual_range: Width::One,
+        usual_error: Width::One,
         top: Over(CANDIDATES, MlPol::extent()),
     }
 }
@@ -86,8 +87,18 @@ impl Method for Auto {
         memo: &mut [Block],
     ) -> Vector<S> {
         let (blocks, accuracy_size) = (lanes.blocks, accuracy::State::extent().blocks(lanes));
-        let State { screen, mlpol, accuracy, member_accuracy, boa, regression, tracker, usual_range, top } =
-            State::of(lanes, state);
+        let State {
+            screen,
+            mlpol,
+            accuracy,
+            member_accuracy,
+            boa,
+            regression,
+            tracker,
+            usual_range,
+            usual_error,
+            top,
+        } = State::of(lanes, state);
         let Memo { screen: screen_memo, features, base: base_memo, members, candidates } =
             Memo::of(lanes, memo);
         let screen = Screen::load(lanes, screen);
@@ -144,7 +155,8 @@ impl Method for Auto {
         let central = lanes.load(&context.level).simd_eq(0.5);
         let regressed = base.forecast + Regression::predict(lanes, regression, base.forecast, features);
         let tracked = base.forecast + QuantileTracker::predict(lanes, &tracker[0], experts, base.forecast);
-        let reach = correction::reach(mean.high - mean.low, lanes.load(&usual_range[0]));
+        let reach =
+            correction::reach(mean.high - mean.low, lanes.load(&usual_range[0]), lanes.load(&usual_error[0]));
         let (low, high) = screen.seen(mean.low, mean.high);
         let (low, high) = (low.max(base.forecast - reach), high.min(base.forecast + reach));
         let regressed = lanes.or(correct & central, regressed.max(low).min(high), f64::NAN);
@@ -221,22 +233,31 @@ impl Auto {
         delay: Vector<S>,
     ) {
         let accuracy_size = accuracy::State::extent().blocks(lanes);
-        let State { mlpol, accuracy, member_accuracy, boa, regression, tracker, usual_range, top, .. } =
-            State::of(lanes, state);
+        let State {
+            mlpol,
+            accuracy,
+            member_accuracy,
+            boa,
+            regression,
+            tracker,
+            usual_range,
+            usual_error,
+            top,
+            ..
+        } = State::of(lanes, state);
         let Memo { screen, features, base, members, candidates } = Memo::of(lanes, feedback.memo);
         let screen = screen::Memo::of(lanes, screen);
-        let (low, high, usual) =
-            (lanes.load(&screen.low[0]), lanes.load(&screen.high[0]), lanes.load(&usual_range[0]));
-        usual_range[0] = (usual
-            + (high - low - usual)
-                * lanes.or(
-                    usual.simd_gt(0.0),
-                    (1.0 / (lanes.load(&screen.rounds[0]) + delay)).max(0.02),
-                    1.0,
-                ))
-        .to_array();
+        let (low, high, base) =
+            (lanes.load(&screen.low[0]), lanes.load(&screen.high[0]), lanes.load(&base[0]));
         let rounding = rounding(low, high);
-        let base = lanes.load(&base[0]);
+        let rate = (1.0 / (lanes.load(&screen.rounds[0]) + delay)).max(0.02);
+        for (usual, value) in [
+            (&mut usual_range[0], high - low),
+            (&mut usual_error[0], (judging(feedback, base, rounding).outcome - base).abs()),
+        ] {
+            let old = lanes.load(usual);
+            *usual = (old + (value - old) * lanes.or(old.simd_gt(0.0), rate, 1.0)).to_array();
+        }
 
         // While a flawless expert is followed MLpol's own forecast is not kept, and the base stands in.
         let own = lanes.get(members, 0);

@@ -13,6 +13,10 @@ use crate::simd::*;
 const TOLERANCE: f64 = 20.0;
 /// Among values within a factor of two of each other, one is wild beyond this many times their size.
 const SIZE_TOLERANCE: f64 = 50.0;
+/// Whatever the range, a forecast is wild beyond this many times the size of everything else.
+const ABSURD: f64 = 1000.0;
+/// Where nothing has been negative, a negative outcome is wild beyond this many times the size of the rest.
+const SIGN_TOLERANCE: f64 = 1.0;
 /// With fewer rounds than this, the tolerance is wider in proportion.
 const SETTLED_ROUNDS: f64 = 8.0;
 /// After this many rounds the first ones, which could not be judged when they came, are judged by the others.
@@ -149,7 +153,10 @@ impl<S: Simd> Screen<S> {
                 .select(middle.lower, middle.upper);
             // Between the believed forecast and the past lie the experts that foresee no shift.
             let (low, high) = self.seen(anchor, anchor);
-            let mut limit = self.limit(lanes, anchor, anchor);
+            let size = high.max(-low).max(self.worst_miss);
+            let by_size =
+                lanes.or(self.rounds.simd_gt(0.0) & size.simd_gt(0.0), size * ABSURD, f64::INFINITY);
+            let mut limit = self.limit(lanes, anchor, anchor).min(by_size);
             let first = self.rounds.simd_eq(0.0);
             if first.any_true() {
                 limit = lanes.or(!first | all_but_one_agree(lanes, forecasts, anchor), limit, f64::INFINITY);
@@ -203,8 +210,17 @@ pub(super) fn check_outcome<S: Simd>(
     let stale = lanes.load(&memo.restarts[0]).simd_ne(screen.restarts);
     // An outcome may have any size beside a quantile, so there the first one is left to the audit.
     let (first, limit) = (screen.rounds.simd_eq(0.0), screen.limit(lanes, low, high));
-    let far = !stale & miss.simd_gt(limit) & (!first | level.simd_eq(0.5));
     let (doubting, screened) = (lanes.load(&state.doubting[0]), lanes.load(&memo.screened[0]));
+    let (doubted, (least, most)) = (lanes.load(&state.doubted[0]), screen.seen(low, high));
+    // Real values vary, unless they are 0.
+    let repeats = doubting.simd_gt(0.0) & outcome.simd_eq(doubted) & outcome.simd_ne(0.0);
+    let by_sign =
+        most.max(-least) * ((SIGN_TOLERANCE * SETTLED_ROUNDS) / screen.rounds.max(1.0)).max(SIGN_TOLERANCE);
+    let out_of_sign = least.simd_ge(0.0) & most.simd_gt(0.0) & (-outcome).simd_gt(by_sign);
+    let far = !stale
+        & (miss.simd_gt(limit) & (!first | level.simd_eq(0.5))
+            | out_of_sign
+            | repeats & miss.simd_gt(screen.high - screen.low));
     let vindicated =
         lanes.load(&memo.screened_slot[0]).simd_gt(0.0) & (outcome - screened).abs().simd_lt(nearest * NEAR);
     let (mut wild, mut skip) = (far, stale);
@@ -212,11 +228,11 @@ pub(super) fn check_outcome<S: Simd>(
         seldom();
         let median_miss = (outcome - middle(lanes, forecasts).median()).abs();
         let predicted = vindicated | nearest.simd_lt(median_miss * NEAR);
-        let (doubted, in_a_row) = (lanes.load(&state.doubted[0]), doubting.simd_eq(JUST_NOW));
+        let in_a_row = doubting.simd_eq(JUST_NOW);
         let recurs = doubting.simd_gt(0.0) & (outcome - doubted).abs().simd_lt(median_miss * NEAR);
         let ordinary = !first & outcome.simd_ge(screen.low) & outcome.simd_le(screen.high);
-        // Real values vary, unless they are 0. An expert that repeats the last outcome predicts a sentinel too.
-        let sentinel = recurs & outcome.simd_eq(doubted) & outcome.simd_ne(0.0) & median_miss.simd_gt(limit);
+        // An expert that repeats the last outcome predicts a sentinel too, so only the median can clear one.
+        let sentinel = repeats & median_miss.simd_gt(limit.min(outcome.abs() * NEAR));
         wild = far & (sentinel & (in_a_row | !predicted) | !(predicted | in_a_row | recurs | ordinary));
         // A lone spike that nobody foresaw says nothing of the experts, and would drown all that was learned.
         skip |= wild | far & !(predicted | in_a_row);
