@@ -29,6 +29,19 @@ def windows(seed=0, series=3, rounds=20, horizon=3):
     return frame.rename(columns={"series": "unique_id", "time": "ds"})
 
 
+def classes(seed=0, times=12, events=5, names=("home", "draw", "away")):
+    """A row for each class, with the outcome as 1 or 0. Each expert is noisier than the one before."""
+    random = np.random.default_rng(seed)
+    keys = [range(1, times + 1), [f"m{event}" for event in range(events)], names]
+    frame = pd.MultiIndex.from_product(keys, names=["time", "match", "result"]).to_frame(index=False)
+    logits = 1.5 * random.normal(size=(times * events, len(names)))
+    frame["y"] = np.eye(len(names), dtype=int)[(logits + random.gumbel(size=logits.shape)).argmax(axis=1)].ravel()
+    for noise, name in enumerate("abc"):
+        odds = np.exp(logits + noise * random.normal(size=logits.shape))
+        frame[name] = (odds / odds.sum(axis=1, keepdims=True)).ravel()
+    return frame
+
+
 def quantiles(seed=0, **shape):
     frame = wide(seed, **shape)
     shifted = [

@@ -129,20 +129,14 @@ def test_weights_and_offset_rebuild_the_forecast(cli):
     np.testing.assert_allclose(rebuilt, output.combined, rtol=1e-12)
 
 
-def test_an_expert_that_lacks_a_level_sits_out(cli):
-    assert list(cli.combine("time,quantile,y,A,B\n1,.25,1,0,\n1,.5,1,1,100\n1,.75,1,2,\n").combined) == [0, 1, 2]
-    assert "sat out" in cli.run("combine", "table.csv").stdout
-
-
 def test_interval_columns_equal_a_level_column(cli):
     long = panels.quantiles()
     wide = long[long.tau == 0.5].drop(columns="tau").reset_index(drop=True)
     for name, (end, level) in itertools.product("abc", [("hi", 0.9), ("lo", 0.1)]):
         wide[f"{name}-{end}-80"] = long[long.tau == level][name].to_numpy()
-    output, levels = cli.combine(wide), cli.combine(long[long.tau != 0.5])
+    output, levels = cli.combine(wide), cli.combine(long)
     assert list(output) == ["time", "y", "combined", "combined-lo-80", "combined-hi-80"]
-    assert [*output["combined-lo-80"], *output["combined-hi-80"]] == list(levels.combined)
-    assert list(output.combined) == list(cli.combine(wide[["time", "y", "a", "b", "c"]]).combined)
+    assert [*output["combined-lo-80"], *output.combined, *output["combined-hi-80"]] == list(levels.combined)
     inside = output.y.between(output["combined-lo-80"], output["combined-hi-80"]).mean()
     assert cli.json("combine", cli.write("w.csv", wide))["quantiles"]["coverage"][0]["inside"] == pytest.approx(inside)
 

@@ -58,7 +58,7 @@ def test_scipy_s_unsigned_matrices(cli):
 def test_one_interval_spelled_in_two_ways():
     fitted = FRAME[["y", "a"]].assign(ds=range(4), **{"a-lo-80.0": 8.0, "a-hi-80.0": 15.0})
     future = pd.DataFrame({"ds": [4], "a": 14.0, "a-lo-80": 9.0, "a-hi-80": 16.0})
-    assert list(hr.combine([fitted, future]).frame["combined-lo-80"]) == [8, 8, 8, 8, 9]
+    assert list(hr.combine([fitted, future], rule="mean").frame["combined-lo-80"]) == [8, 8, 8, 8, 9]
 
 
 def make_hub(cli, change=lambda rows: rows, **targets):

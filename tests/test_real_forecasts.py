@@ -33,9 +33,29 @@ def test_the_default_beats_mlpol_on_the_suite(cli):
 
 def test_the_default_beats_its_peers_on_short_backtests():
     tool = runpy.run_path(SHARED.parent / "tools" / "score-panels")
-    scores = tool["results"](SHARED / "panels", tool["by_command"](BINARY, [])).hedgerow
-    assert scores["geometric mean"] <= 0.925
-    assert scores.max() < 1
+    scores = tool["results"](SHARED / "panels", tool["by_command"](BINARY, ["--level", "80,95"]))
+    overall = scores.loc["geometric mean"]
+    assert overall.hedgerow <= 0.925
+    assert scores.hedgerow.max() < 1
+    assert [overall.cover_80, overall.cover_95] == pytest.approx([0.8, 0.95], abs=0.03)
+    assert overall.winkler_80 <= 0.92
+    assert overall.winkler_95 <= 0.68
+
+
+def test_quantiles_and_classes_beat_their_peers():
+    results = runpy.run_path(SHARED.parent / "tools" / "score-distributions")["results"]
+    quantiles, classes = (
+        results(BINARY, SHARED / name).loc["geometric mean"] for name in ("quantiles", "probabilities")
+    )
+    assert quantiles.hedgerow <= 0.892
+    assert quantiles.cover_95 >= 0.92
+    assert classes.hedgerow <= 0.74
+
+
+def test_a_future_point_is_inside_and_revised_nowcasts_are_covered(cli):
+    future = cli.combine(SHARED.parent / "cases" / "forecasts" / "point_outside_interval.csv").iloc[-1]
+    assert future["combined-lo-80"] + 8 < future.combined < future["combined-hi-80"] - 8
+    assert cli.json("combine", SHARED.parent / "cases" / "hubs" / "revised_nowcast")["coverage"][0]["inside"] > 0.9
 
 
 def test_spikes_nights_and_sentinels(cli):

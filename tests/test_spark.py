@@ -47,6 +47,21 @@ def test_pooling_has_the_bits_of_one_machine(spark, options):
     np.testing.assert_array_equal(result.sort_values("index").combined, expected)
 
 
+@pytest.mark.parametrize(
+    ("frame", "options"),
+    [
+        (panels.windows(series=9), {"level": [80, 95]}),
+        (panels.classes(), {"class_": "result", "by": "match"}),
+        (panels.classes(), {"class_": "result", "by": "match", "pool": False}),
+    ],
+)
+def test_intervals_and_classes_have_the_bits_of_one_machine(spark, frame, options):
+    frame = frame.assign(label=[f"r{row:05}" for row in range(len(frame))])
+    result = hr.spark.combine(spark.createDataFrame(frame), **options).toPandas().sort_values("label")
+    expected = hr.combine(frame, **options).frame
+    np.testing.assert_array_equal(result.filter(like="combined"), expected.filter(like="combined"))
+
+
 def test_what_cannot_be_distributed_is_refused(spark):
     frame = spark.createDataFrame(panels.wide(series=2))
     for options in ({"weights": "w.csv"}, {"state": "s"}):

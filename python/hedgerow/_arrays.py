@@ -23,12 +23,19 @@ class CombinedArrays:
         self._forecasts, self._outcomes = forecasts.reshape(-1, *forecasts.shape[-2:]), np.atleast_2d(outcomes)
         self._experts, self._options = experts, options
         self._replay = _native.replay(self._forecasts, self._outcomes, experts, options)
-        self.combined: Floats = self._replay.values(False).reshape(outcomes.shape)
+        combined, bounds = self._replay.values(False)
+        self.combined: Floats = combined.reshape(outcomes.shape)
         """The combined forecasts, shaped as the outcomes; NaN where no expert made one."""
+        levels = self._replay.levels
+        ends = np.moveaxis(bounds.reshape(*outcomes.shape, 2 * len(levels)), -1, 0)
+        self.intervals: dict[float, tuple[Floats, Floats]] = {
+            level: (ends[len(levels) - 1 - at], ends[len(levels) + at]) for at, level in enumerate(levels)
+        }
+        """For each `level`, the lower and upper ends; NaN until the series has an error to go by."""
 
     @cached_property
     def _explained(self) -> Floats:
-        return self._replay.values(True).reshape(*self.combined.shape, -1)
+        return self._replay.values(True)[0].reshape(*self.combined.shape, -1)
 
     @property
     def weights(self) -> Floats:
@@ -65,7 +72,7 @@ def combine_arrays(
     """Combines forecasts of shape (rounds, experts), or (series, rounds, experts). NaN stands for a missing value.
 
     Contiguous arrays of doubles are not copied. `experts` names the columns. `prior` may be a list of weights.
-    The other options are `rule`, `loss`, `horizon`, `pool`, `threads` and the rules' settings.
+    The other options are `rule`, `loss`, `horizon`, `level`, `pool`, `threads` and the rules' settings.
 
     >>> combine_arrays([[10, 14], [11, 15]], [10, 11], rule="mlpol").combined.tolist()
     [12.0, 11.0]

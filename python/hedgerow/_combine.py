@@ -92,7 +92,9 @@ def with_index(table: Any, options: dict[str, Any]) -> Any:
     """A table for the compiled module. A pandas index may hold keys, or be the time if nothing else is."""
     if _frames.library(table) != "pandas":
         return _frames.native(table)
-    given = [options.get(option) for option in ("time", "by", "cutoff", "quantile", "model")]
+    given = [
+        options.get(option) for option in ("time", "by", "cutoff", "quantile", "model", "event", "class_", "class")
+    ]
     named = [str(name).lower() for names in given for name in (names if isinstance(names, list | tuple) else [names])]
     levels = _frames.index_levels(table, [*named, *TIMES, "series", "unique_id", "cutoff", "quantile", "tau"])
     dated = [
@@ -108,7 +110,8 @@ def combine(table: Any, *, outcomes: Any = None, **options: Any) -> Combined:
 
     `table` is a pandas, Polars or Arrow frame, a dict of columns or a path. It may also be a list of them, such as
     a backtest and the forecasts that follow it. `outcomes` is a table of outcomes that are kept apart.
-    The other options are those of `hedgerow combine`, such as `target`, `by`, `horizon`, `rule`, `pool` and `state`.
+    The other options are those of `hedgerow combine`, such as `target`, `by`, `horizon`, `rule`, `level` and `state`.
+    `--class` is `class_`.
 
     >>> result = combine({"y": [10, 11, 12], "a": [10, 11, 12], "b": [14, 15, 16]}, rule="mlpol")
     >>> result.combined.tolist()

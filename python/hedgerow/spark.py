@@ -1,6 +1,7 @@
 """Combining on Spark. Needs the extra `spark`."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ _UNDISTRIBUTED = {
     **dict.fromkeys(["output", "weights", "report"], "write the frame that is returned"),
 }
 _SAMPLED_ROWS = 1000
+_LAST_PASS = 2
 _BUCKET = "_hedgerow_bucket"
-_SUM_KEYS = ["clock", "pool", "time", "place"]
+_SUM_KEYS = ["clock", "pool", "level", "time", "place"]
 
 
 def combine(frame: Any, by: str | Sequence[str] | None = None, *, buckets: int | None = None, **options: Any) -> Any:
@@ -34,7 +36,9 @@ def combine(frame: Any, by: str | Sequence[str] | None = None, *, buckets: int |
     # The roles are fixed from a sample, so that every bucket has the same ones.
     sample = _combine.combine(frame.limit(_SAMPLED_ROWS).toArrow(), by=by, **options)
     columns = sample.summary.columns
-    if not columns.by or columns.time is None or columns.model is not None:
+    # Classes have one learner for all series, which no two buckets can share.
+    together = columns["class"] is not None and (sample.summary.pool or not columns.by)
+    if not (columns.by or together) or columns.time is None or columns.model is not None:
         raise ValueError(
             "on Spark, a frame needs series columns (by=), a time column (time=) and a column for each expert"
         )
@@ -48,8 +52,8 @@ def combine(frame: Any, by: str | Sequence[str] | None = None, *, buckets: int |
     added_fields = (types.StructField(name, types.DoubleType()) for name in numbers[len(frame.columns) :])
     schema = types.StructType([*numbered.schema, *added_fields])
 
-    count = buckets or _default_buckets(frame.sparkSession)
-    keys = (numbers[names.index(name)] for name in columns.by)
+    count = 1 if together else buckets or _default_buckets(frame.sparkSession)
+    keys = (numbers[names.index(name)] for name in columns.by or [columns.time])
     # Left to itself, Spark may merge the buckets into fewer tasks than there are cores.
     grouped = (
         numbered.withColumn(_BUCKET, functions.pmod(functions.xxhash64(*keys), functions.lit(count)))
@@ -61,25 +65,31 @@ def combine(frame: Any, by: str | Sequence[str] | None = None, *, buckets: int |
         return table.drop_columns(_BUCKET).rename_columns(names[: table.num_columns - 1])
 
     sums = np.empty((0, len(_SUM_KEYS) + 1), np.int64)
-    if sample.summary.pool:
-        sums = _summed(grouped, lambda table: _native.evidence(_frames.native(named(table)), options))
+
+    def part(table: Any, step: int) -> tuple[_native.Combined, NDArray[np.int64]]:
+        return _native.combine_part(_frames.native(named(table)), step, sums, options)
+
+    # Intervals are calibrated on forecasts that use the sums of the first pass.
+    passes = 2 if len(added) > 1 or columns.quantile else 1
+    for step in range(passes if sample.summary.pool and not together else 0):
+        sums = np.concatenate([sums, _summed(grouped, partial(part, step=step))])
 
     def combine_bucket(table: Any) -> Any:
-        run = _native.combine_part(_frames.native(named(table)), sums, options)
+        run, _ = part(table, _LAST_PASS)
         warn(run.warnings())
         return _combine.Combined(run, named(table)).frame.select(names).rename_columns(numbers)
 
     return grouped.applyInArrow(combine_bucket, schema).toDF(*names)
 
 
-def _summed(grouped: Any, evidence: Callable[[Any], NDArray[np.int64]]) -> NDArray[np.int64]:
+def _summed(grouped: Any, part: Callable[[Any], tuple[object, NDArray[np.int64]]]) -> NDArray[np.int64]:
     """The evidence of all buckets. It is whole numbers, so the order in which Spark adds them does not matter."""
     import pyarrow
 
     fields = [*_SUM_KEYS, "value"]
 
     def of_bucket(table: Any) -> Any:
-        return pyarrow.table(dict(zip(fields, evidence(table).T, strict=True)))
+        return pyarrow.table(dict(zip(fields, part(table)[1].T, strict=True)))
 
     parts = grouped.applyInArrow(of_bucket, ", ".join(f"{name} long" for name in fields))
     total = parts.groupBy(*_SUM_KEYS).sum("value").toArrow().sort_by([(key, "ascending") for key in _SUM_KEYS])

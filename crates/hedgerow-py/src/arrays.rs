@@ -1,6 +1,6 @@
 //! `combine_arrays`: the core on NumPy's own memory.
 
-use crate::bridge::{Keywords, json, options, raise, run};
+use crate::bridge::{Keywords, json, options, percent, raise, run};
 use hedgerow::Settings;
 use hedgerow::combine::{Panel, Request, Track};
 use hedgerow_jobs::Common;
@@ -85,7 +85,13 @@ impl Replayed {
 
 #[pymethods]
 impl Replayed {
-    fn values<'py>(&self, py: Python<'py>, weights: bool) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    #[getter]
+    fn levels(&self) -> Vec<f64> {
+        self.settings.levels.iter().copied().map(percent).collect()
+    }
+
+    /// The forecasts or else the weights, and the bounds.
+    fn values<'py>(&self, py: Python<'py>, weights: bool) -> PyResult<[Bound<'py, PyArray1<f64>>; 2]> {
         let request = Request { weights, ..Request::default() };
         let replay = self.with_panel(py, |panel, monitor| {
             Ok(hedgerow::combine::replay(
@@ -94,7 +100,8 @@ impl Replayed {
                 Request { monitor: Some(monitor), ..request },
             )?)
         })?;
-        Ok(if weights { replay.weights } else { replay.combined }.into_pyarray(py))
+        Ok([if weights { replay.weights } else { replay.combined }, replay.bounds]
+            .map(|values| values.into_pyarray(py)))
     }
 
     fn scores(&self, py: Python, combined: numpy::PyReadonlyArray1<f64>) -> PyResult<String> {

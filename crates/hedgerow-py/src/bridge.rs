@@ -96,6 +96,11 @@ pub fn run<T: Send>(
     })
 }
 
+/// A level as Python gives it.
+pub fn percent(level: f64) -> f64 {
+    (level * 1e10).round() / 1e8
+}
+
 pub fn json(value: &impl serde::Serialize) -> PyResult<String> {
     serde_json::to_string(value).map_err(|error| PyValueError::new_err(error.to_string()))
 }

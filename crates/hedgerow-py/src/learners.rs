@@ -1,6 +1,6 @@
 //! The learners that take one round at a time. Python calls them directly, since a wrapper would double a step's cost.
 
-use crate::bridge::{options, raise, run};
+use crate::bridge::{options, percent, raise, run};
 use hedgerow::Settings;
 use hedgerow::allocate::{self, HedgeSettings};
 use hedgerow::combine::Receipt;
@@ -12,7 +12,7 @@ use numpy::{
 use pyo3::exceptions::{PyTypeError, PyUserWarning};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyBytes, PyDict, PyFloat, PyType};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyFloat, PyType};
 use std::path::PathBuf;
 
 fn refuse<T>(message: String) -> PyResult<T> {
@@ -145,6 +145,12 @@ impl Combiner {
     #[getter]
     fn weights<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         by_name(py, self.0.weights())
+    }
+
+    /// For each `level`, the interval around the latest forecast. There are none until the series has an error to go by.
+    #[getter]
+    fn intervals<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        self.0.intervals().map(|(level, [lower, upper])| (percent(level), (lower, upper))).into_py_dict(py)
     }
 
     /// Every expert seen so far.

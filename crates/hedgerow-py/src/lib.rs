@@ -19,7 +19,7 @@ mod _native {
         combine::{Combined, combine},
         jobs::{Answer, Page, Solved, dimension, hedge, inspect, learn, main, simulate, solve, verify},
         learners::{Bandit, Combiner, Decision, Hedge},
-        parts::{combine_part, evidence},
+        parts::combine_part,
     };
 
     #[pymodule_export]

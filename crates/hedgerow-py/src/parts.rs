@@ -3,55 +3,48 @@
 use crate::bridge::{Keywords, options, run};
 use crate::combine::Combined;
 use crate::frames::input;
-use hedgerow::internal::Evidence;
+use hedgerow::internal::{Evidence, Key, PoolKind};
 use hedgerow_jobs::combine as job;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-/// The kind of times, the pool, the time, the place among its sums, and the sum.
-const COLUMNS: usize = 5;
+/// The kind of times, the pool's kind and level, the time, the place among its sums, and the sum.
+const COLUMNS: usize = 6;
 
+/// `told` are the rows that the passes before returned, summed over all parts and sorted.
 #[pyfunction]
-pub fn evidence<'py>(
+pub fn combine_part<'py>(
     py: Python<'py>,
     table: Bound<PyAny>,
+    step: u8,
+    told: PyReadonlyArray2<i64>,
     keywords: Keywords,
-) -> PyResult<Bound<'py, PyArray2<i64>>> {
-    let (input, options) = (input(&table, "the frame")?, options::<job::Options>(keywords)?);
-    let (evidence, clock) =
-        run(py, &options.common, true, |monitor| job::evidence(input, &options, monitor))?;
-    let mut rows = Vec::new();
-    for Evidence { level, time, sums } in evidence {
-        let (clock, pool) = (clock.map_or(0, |clock| clock as i64), level.unwrap_or(0.0).to_bits() as i64);
-        rows.extend(
-            (0..)
-                .zip(sums)
-                .filter(|(_, sum)| *sum != 0.0)
-                .flat_map(|(at, sum)| [clock, pool, time, at, sum as i64]),
-        );
-    }
-    let count = rows.len() / COLUMNS;
-    rows.into_pyarray(py).reshape([count, COLUMNS])
-}
-
-/// `rows` are those of [`evidence`], summed over all parts and sorted.
-#[pyfunction]
-pub fn combine_part(
-    py: Python,
-    table: Bound<PyAny>,
-    rows: PyReadonlyArray2<i64>,
-    keywords: Keywords,
-) -> PyResult<Combined> {
+) -> PyResult<(Combined, Bound<'py, PyArray2<i64>>)> {
     let (input, options) = (input(&table, "the frame")?, options::<job::Options>(keywords)?);
     let one = |rows: &[[i64; COLUMNS]]| {
-        let [_, pool, time, last, _] = rows[rows.len() - 1];
+        let [_, kind, level, time, last, _] = rows[rows.len() - 1];
         let mut sums = vec![0.0; last as usize + 1];
         rows.iter().for_each(|&[.., at, sum]| sums[at as usize] = sum as f64);
-        Evidence { level: (pool != 0).then(|| f64::from_bits(pool as u64)), time, sums }
+        Evidence {
+            key: Key {
+                kind: PoolKind::ALL[kind as usize],
+                level: (level != 0).then(|| f64::from_bits(level as u64)),
+            },
+            time,
+            sums,
+        }
     };
-    let evidence: Vec<_> =
-        rows.as_slice()?.as_chunks().0.chunk_by(|a, b| a[..3] == b[..3]).map(one).collect();
+    let told: Vec<_> = told.as_slice()?.as_chunks().0.chunk_by(|a, b| a[..4] == b[..4]).map(one).collect();
     let common = options.common.clone();
-    let combined = run(py, &common, true, |monitor| job::run_part(input, options, &evidence, monitor))?;
-    Ok(Combined(combined, common))
+    let (combined, evidence, clock) =
+        run(py, &common, true, |monitor| job::run_part(input, options, (step, &told), monitor))?;
+    let mut rows = Vec::new();
+    for Evidence { key, time, sums } in evidence {
+        let (clock, level) =
+            (clock.map_or(0, |clock| clock as i64), key.level.unwrap_or(0.0).to_bits() as i64);
+        let sums = (0..).zip(sums).filter(|(_, sum)| *sum != 0.0);
+        rows.extend(sums.flat_map(|(at, sum)| [clock, key.kind as i64, level, time, at, sum as i64]));
+    }
+    let count = rows.len() / COLUMNS;
+    Ok((Combined(combined, common), rows.into_pyarray(py).reshape([count, COLUMNS])?))
 }

@@ -28,9 +28,11 @@ pub use simd::InstructionSet;
 pub mod internal {
     pub use crate::allocate::Progress;
     pub use crate::clock::Clock;
-    pub use crate::combine::driver::{evidence, replay_part};
-    pub use crate::combine::shared::Evidence;
-    pub use crate::combine::state::{Advance, Arrivals, CombinerState, Outcome, TrackSummary};
+    pub use crate::combine::driver::replay_part;
+    pub use crate::combine::shared::{Evidence, Key, Kind as PoolKind};
+    pub use crate::combine::state::{
+        Advance, Arrivals, CombinerState, DEFAULT_WINDOW, Outcome, TrackSummary,
+    };
     pub use crate::loss::{check_forecast, check_outcome};
     pub use crate::store::{Draft, Kind, Lock, load};
 }

@@ -5,6 +5,9 @@ use std::ops::Range;
 /// In [`Panel::columns`], an expert that has no column.
 pub const ABSENT: usize = usize::MAX;
 
+/// See [`Panel::events`].
+pub type Event = [u64; 2];
+
 /// The rounds of one learner: one series at one horizon and one quantile level.
 #[derive(Clone, Debug, Default)]
 pub struct Track {
@@ -39,6 +42,9 @@ pub struct Panel<'a> {
     pub cutoffs: &'a [i64],
     /// With cutoffs, the first cutoff at which each round's outcome is known.
     pub due: &'a [i64],
+    /// With cutoffs, what tells apart a track's rounds of one cutoff and time, in rising order: a number for the event,
+    /// and one for the class, from 1 to 2⁵³ or else 0. Empty if there are no such rounds.
+    pub events: &'a [Event],
     /// In the order of their rounds, with those of a series adjacent, and the levels of a horizon adjacent and rising.
     pub tracks: &'a [Track],
 }
@@ -62,7 +68,17 @@ impl<'a> Panel<'a> {
         self.columns.iter().map(move |&column| cell(row, column))
     }
 
-    /// The round's cutoff and time, which identify it within its track.
+    pub(crate) fn event(&self, round: usize) -> Event {
+        self.events.get(round).copied().unwrap_or_default()
+    }
+
+    /// What identifies a round within its track.
+    pub(crate) fn identity(&self, round: usize) -> (i64, i64, Event) {
+        let (cutoff, time) = self.key(round);
+        (cutoff, time, self.event(round))
+    }
+
+    /// The round's cutoff and time.
     pub(crate) fn key(&self, round: usize) -> (i64, i64) {
         let at = |values: &[i64]| values.get(round).copied().unwrap_or(0);
         (at(self.cutoffs), at(self.times))

@@ -135,6 +135,12 @@ pub struct Settings {
     /// Whether each series learns alone under `auto` too.
     #[serde(default)]
     pub no_pool: bool,
+    /// The coverages, such as 0.8, of intervals to put around point forecasts. They must rise.
+    #[serde(default)]
+    pub levels: Vec<f64>,
+    /// Whether the rounds of one [event](crate::combine::Panel::events) are the probabilities of its classes.
+    #[serde(default)]
+    pub classes: bool,
     /// When outcomes become known.
     pub delay: Delay,
 }
@@ -158,6 +164,8 @@ impl From<Rule> for Settings {
             prior: BTreeMap::new(),
             pool: false,
             no_pool: false,
+            levels: Vec::new(),
+            classes: false,
             delay: Delay::Horizon(1),
         }
     }
@@ -220,6 +228,20 @@ impl Settings {
         }
         if !(self.loss.level() > 0.0 && self.loss.level() < 1.0) {
             return refuse(format!("the level of {} must lie strictly between 0 and 1", self.loss));
+        }
+        let in_range = self.levels.iter().all(|level| (0.01..=0.9999).contains(level));
+        if !in_range || !self.levels.is_sorted_by(|a, b| a < b) || self.levels.len() > 100 {
+            return refuse(
+                "--level takes up to 100 different percentages from 1 to 99.99, as in 80,95".into(),
+            );
+        }
+        if self.classes
+            && (!matches!(self.rule, Auto | Mean) || self.loss != Loss::Log || !self.levels.is_empty())
+        {
+            return refuse(
+                "--class takes the rule auto or mean, the log loss, and no --level; leave the others out"
+                    .into(),
+            );
         }
         if self.pool && self.no_pool {
             return refuse("--pool and --no-pool contradict each other; leave one out".into());

@@ -36,7 +36,7 @@ fn weights_explain_the_forecast_and_sleepers_get_none() {
 fn no_outcome_after_a_cutoff_changes_a_bit() {
     for (seed, (settings, shape)) in every_situation().into_iter().enumerate() {
         let (data, mut random) = (Data::random(seed as u64, shape), seeded(seed as u64));
-        let honest = data.replay(settings.clone()).combined;
+        let honest = issued(&data.replay(settings.clone()));
         for known in [2, 7, 23] {
             let mut changed = data.clone();
             for (outcome, _) in
@@ -44,17 +44,14 @@ fn no_outcome_after_a_cutoff_changes_a_bit() {
             {
                 *outcome = *[f64::NAN, 1e9, -3.0, *outcome * 1.1].choose(&mut random).unwrap();
             }
-            let changed = changed.replay(settings.clone()).combined;
+            let changed = issued(&changed.replay(settings.clone()));
             for round in 0..honest.len() {
                 let cutoff = if let Delay::Horizon(steps) = settings.delay {
                     data.times[round] - i64::from(steps)
                 } else {
                     data.cutoffs[round]
                 };
-                assert!(
-                    cutoff > known || bits(&honest[round..=round]) == bits(&changed[round..=round]),
-                    "{settings:?}"
-                );
+                assert!(cutoff > known || honest[round] == changed[round], "{settings:?}");
             }
         }
     }

@@ -4,7 +4,7 @@ mod common;
 
 use common::*;
 use hedgerow::combine::{Panel, Request, replay};
-use hedgerow::internal::{CombinerState, Evidence, evidence, replay_part};
+use hedgerow::internal::{CombinerState, Evidence, replay_part};
 use hedgerow::{Combiner, Delay, Rule, Settings};
 use rand::prelude::*;
 
@@ -18,9 +18,10 @@ fn the_order_of_series_changes_no_bit() {
             reversed.append(part);
             rounds.extend(own);
         }
-        let whole = data.replay(settings.clone()).combined;
-        let expected: Vec<_> = rounds.iter().map(|&round| whole[round]).collect();
-        assert_eq!(bits(&reversed.replay(settings).combined), bits(&expected));
+        assert_eq!(
+            issued(&reversed.replay(settings.clone())),
+            picked(&issued(&data.replay(settings)), &rounds)
+        );
     }
 }
 
@@ -30,19 +31,22 @@ fn parts_that_exchange_their_sums_have_the_bits_of_the_whole() {
         let data = Data::random(seed as u64, shape);
         let parts = [0, 1].map(|rest| data.filtered(|track, _| track.series % 2 == rest));
         let mut all: Vec<Evidence> = Vec::new();
-        for own in
-            parts.iter().flat_map(|(part, _)| evidence(&settings, &part.panel(), Request::default()).unwrap())
-        {
-            match all.iter_mut().find(|other| (other.level, other.time) == (own.level, own.time)) {
-                Some(other) => other.sums.iter_mut().zip(own.sums).for_each(|(total, sum)| *total += sum),
-                None => all.push(own),
+        for pass in 0..2 {
+            let asked = parts
+                .each_ref()
+                .map(|(part, _)| replay_part(&settings, &part.panel(), pass, &all).unwrap().1);
+            for own in asked.concat() {
+                match all.iter_mut().find(|other| (other.key, other.time) == (own.key, own.time)) {
+                    Some(other) => other.sums.iter_mut().zip(own.sums).for_each(|(total, sum)| *total += sum),
+                    None => all.push(own),
+                }
             }
+            all.sort_by_key(|evidence| evidence.time);
         }
-        all.sort_by_key(|evidence| evidence.time);
-        let whole = data.replay(settings.clone()).combined;
+        let whole = issued(&data.replay(settings.clone()));
         for (part, rounds) in &parts {
-            let combined = replay_part(&settings, &part.panel(), Request::default(), &all).unwrap().combined;
-            assert_eq!(bits(&combined), bits(&rounds.iter().map(|&round| whole[round]).collect::<Vec<_>>()));
+            let (replay, _) = replay_part(&settings, &part.panel(), 2, &all).unwrap();
+            assert_eq!(issued(&replay), picked(&whole, rounds));
         }
     }
 }

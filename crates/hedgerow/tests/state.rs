@@ -15,7 +15,7 @@ fn any_split_gives_the_same_bits() {
             Data::random(seed as u64, Shape { experts: 2 + seed % 9, gaps: 0.3, ..shape }),
             seeded(seed as u64),
         );
-        let whole = data.replay(settings.clone()).combined;
+        let whole = issued(&data.replay(settings.clone()));
         let series: Vec<_> = (0..shape.series).map(|series| format!("{series:02}")).collect();
         let (mut bytes, mut from) = (CombinerState::new(settings.clone()).unwrap().to_bytes(), 0);
         while from < 50 {
@@ -25,12 +25,8 @@ fn any_split_gives_the_same_bits() {
             });
             let mut state = CombinerState::from_bytes(&bytes).unwrap();
             state.admit(data.experts.iter().map(String::as_str));
-            let combined = state.advance(&part.panel(), &series, Request::default()).unwrap().replay.combined;
-            assert_eq!(
-                bits(&combined),
-                bits(&rounds.iter().map(|&round| whole[round]).collect::<Vec<_>>()),
-                "{settings:?}"
-            );
+            let replay = state.advance(&part.panel(), &series, Request::default()).unwrap().replay;
+            assert_eq!(issued(&replay), picked(&whole, &rounds), "{settings:?}");
             (bytes, from) = (state.to_bytes(), to);
         }
     }

@@ -95,29 +95,24 @@ pub fn run<T: Send>(
     Ok((combined, reviewed))
 }
 
-/// What one part of a table, with whole series, adds to the pools; and what its times mean.
-pub fn evidence(
-    input: Input,
-    options: &Options,
-    monitor: &Monitor,
-) -> Result<(Vec<Evidence>, Option<Clock>)> {
-    let prepared = Prepared::new(&[input], None, options, None, false, monitor)?;
-    Ok((
-        internal::evidence(&prepared.settings, &prepared.panel(), Request::default())?,
-        prepared.records.times.clock,
-    ))
-}
-
-/// Combines one part of a table, given the whole table's evidence. Only the forecasts of the result hold.
+/// One pass over a part of a table, with whole series. It takes the whole table's evidence from the passes before, and
+/// gives its own, with what its times mean. Only the forecasts of the result hold, and only from pass 2 on.
 pub fn run_part(
     input: Input,
     options: Options,
-    evidence: &[Evidence],
+    (pass, told): (u8, &[Evidence]),
     monitor: &Monitor,
-) -> Result<Combined> {
+) -> Result<(Combined, Vec<Evidence>, Option<Clock>)> {
     let prepared = Prepared::new(&[input], None, &options, None, false, monitor)?;
-    let replay = internal::replay_part(&prepared.settings, &prepared.panel(), Request::default(), evidence)?;
-    Ok(Combined { options, prepared, replay, change: None, from_files: false, tallied: OnceLock::new() })
+    let ((replay, evidence), clock) = (
+        internal::replay_part(&prepared.settings, &prepared.panel(), pass, told)?,
+        prepared.records.times.clock,
+    );
+    Ok((
+        Combined { options, prepared, replay, change: None, from_files: false, tallied: OnceLock::new() },
+        evidence,
+        clock,
+    ))
 }
 
 impl Combined {

@@ -28,6 +28,12 @@ pub struct ColumnOptions {
     /// The row's quantile level [default: quantile or tau]
     #[arg(long, value_name = "COL")]
     pub quantile: Option<String>,
+    /// The class whose probability the row gives; the outcome is 1 or 0, or the class that came true
+    #[arg(long, value_name = "COL")]
+    pub class: Option<String>,
+    /// Tells apart rows of one time that share a learner, such as the day's matches
+    #[arg(long, value_name = "COL,…")]
+    pub event: Vec<String>,
     /// The forecasts [default: every other numeric column, less row indexes]
     #[arg(long, value_name = "COL,…")]
     pub experts: Vec<String>,
@@ -52,12 +58,15 @@ pub struct LearningOptions {
     /// auto, hedge, fixed-share, mlpol, mlprod, mlewa, boa, ogd, ridge, leader, inverse-error, mean or median [default: auto]
     #[arg(long)]
     pub rule: Option<Rule>,
-    /// square, absolute, percentage, pinball:0.9, expectile:0.9 or log [default: square; pinball for quantiles]
+    /// square, absolute, percentage, pinball:0.9, expectile:0.9 or log [default: square; pinball for quantiles; log for classes]
     #[arg(long)]
     pub loss: Option<Loss>,
     /// Round t learns only from rounds up to t−H [default: 1]
     #[arg(long, value_name = "H")]
     pub horizon: Option<u32>,
+    /// Put intervals around the combined forecast, from its past errors
+    #[arg(long, value_name = "80,95", value_delimiter = ',', value_parser = coverage)]
+    pub level: Vec<f64>,
     /// Let series learn from each other under any rule, as they do under auto
     #[arg(long)]
     pub pool: bool,
@@ -82,6 +91,13 @@ pub struct LearningOptions {
     /// Starting weights; an expert that is not named has 1
     #[arg(long, value_name = "a=3,b=1")]
     pub prior: Vec<String>,
+}
+
+/// Reads 80, 80% or 0.8.
+fn coverage(text: &str) -> std::result::Result<f64, &'static str> {
+    let number =
+        text.trim().trim_end_matches('%').parse::<f64>().map_err(|_| "write percentages, as in 80,95")?;
+    Ok((number * if number < 1.0 { 1e10 } else { 1e8 }).round() / 1e10)
 }
 
 /// A hindsight oracle that is computed only on request, or only when it is cheap.
@@ -137,7 +153,12 @@ pub struct Options {
 impl LearningOptions {
     /// The settings that these options ask for, on top of `base`.
     pub fn settings(&self, base: &Settings) -> Result<Settings> {
+        let mut levels = if self.level.is_empty() { &base.levels } else { &self.level }.clone();
+        levels.sort_by(f64::total_cmp);
+        levels.dedup();
         Ok(Settings {
+            levels,
+            classes: base.classes,
             rule: self.rule.unwrap_or(base.rule),
             loss: self.loss.unwrap_or(base.loss),
             gradient: base.gradient && !self.no_gradient,

@@ -5,17 +5,18 @@ use super::layout::{self, files, hub};
 use super::options::Options;
 use super::schema::read_plan::read_plan;
 use super::schema::roles::{Leeway, Roles};
+use super::timing::classes;
 use super::timing::outcomes::OutcomeTable;
 use super::timing::rounds::{Round, Rounds, Sorter};
 use crate::Result;
 use crate::error::{misuse, refuse};
 use crate::names::{Lookup, near_twins};
 use crate::table::{Input, Row, Table};
-use crate::text::{listed, quoted};
+use crate::text::{listed, quoted, short};
 use crate::time::{self, Dates};
 use hedgerow::combine::Panel;
 use hedgerow::internal::{CombinerState, check_forecast, check_outcome};
-use hedgerow::{Delay, Loss, Monitor, Settings};
+use hedgerow::{Delay, Loss, Monitor, Rule, Settings};
 
 pub(crate) struct Prepared {
     pub table: Table,
@@ -24,6 +25,8 @@ pub(crate) struct Prepared {
     pub rounds: Rounds,
     pub outcome_table: Option<OutcomeTable>,
     pub settings: Settings,
+    /// Whether the cutoffs only say that each time learns from those before it.
+    pub one_step: bool,
 }
 
 impl Prepared {
@@ -48,7 +51,15 @@ impl Prepared {
         let outcomes =
             outcomes.or_else(|| folder.filter(|_| is_hub).and_then(hub::target_data).map(Input::Path));
         let leeway = Leeway { no_target: outcomes.is_some() || state.is_some(), continued };
-        let roles = Roles::assign(&mut table, &options.columns, leeway)?;
+        let mut roles = Roles::assign(&mut table, &options.columns, leeway)?;
+        if roles.class.is_some() || options.columns.class.is_some() {
+            (settings.classes, settings.loss) = (true, options.learning.loss.unwrap_or(Loss::Log));
+            settings.validate()?;
+            if settings.pools() {
+                roles.pooled_by = std::mem::take(&mut roles.by);
+            }
+        }
+        let has_events = settings.classes || !roles.event.is_empty();
         for &(column, _) in
             roles.unused.iter().filter(|unused| options.keep && table.columns[unused.0].keys.is_none())
         {
@@ -59,6 +70,7 @@ impl Prepared {
             (state.is_some(), "--state"),
             (settings.pool, "--pool"),
             (roles.level.is_some(), "a quantile column"),
+            (settings.classes && roles.event.is_empty(), "--class without --event"),
         ] {
             if needed && roles.time.is_none() {
                 refuse!(
@@ -68,12 +80,25 @@ impl Prepared {
             }
         }
         settings.delay = delay(&table, &roles, options, state.filter(|_| continued))?;
+        // Events learn from all earlier times, which takes cutoffs.
+        let one_step = has_events && roles.cutoff.is_none() && options.columns.cutoff.is_none();
+        if one_step && matches!(std::mem::replace(&mut settings.delay, Delay::Cutoff), Delay::Horizon(2..)) {
+            misuse!(
+                "--horizon counts rows, and events have several for one time; give each row a cutoff, and name it with --cutoff"
+            );
+        }
         let dates = Dates {
             order: options.columns.dates,
             lined_up: several || outcomes.is_some() || state.is_some(),
         };
         let mut records = layout::records(&table, &roles, &options.columns, dates, continued)?;
-        if roles.time.is_none() && !records.levels.is_empty() {
+        if settings.classes && roles.class.is_none() && !records.experts.is_empty() {
+            table.require(options.columns.class.as_deref().unwrap_or_default(), "--class")?;
+        }
+        if !records.levels.is_empty() {
+            keep_own_intervals(&table, &records, &mut settings)?;
+        }
+        if roles.time.is_none() && !records.levels.is_empty() && !has_events {
             settings.no_pool = true;
             // The ends of an interval are matched by their time, for which the row will do.
             records.times.values = records.all().map(|record| records.row(record).0 as i64).collect();
@@ -104,6 +129,9 @@ impl Prepared {
             }
             [time::Times { values: records.cutoffs, .. }, records.times] = both;
         }
+        if one_step {
+            records.cutoffs = records.times.values.iter().map(|time| time - 1).collect();
+        }
         if options.learning.loss.is_some()
             && !records.levels.is_empty()
             && !records.levels.iter().any(|level| level.is_nan())
@@ -120,22 +148,26 @@ impl Prepared {
 
         monitor.begin("sorting", 0);
         let by_cutoff = settings.delay == Delay::Cutoff;
-        let rounds = Sorter {
+        let mut rounds = Sorter {
             table: &mut table,
             roles: &roles,
             records: &mut records,
             outcome_table: outcome_table.as_ref(),
             state,
             by_cutoff,
+            bench: settings.rule != Rule::Auto,
         }
         .sort()?;
-        let prepared = Self { table, roles, records, rounds, outcome_table, settings };
+        if settings.classes {
+            classes::check(&table, &records, &mut rounds)?;
+        }
+        let prepared = Self { table, roles, records, rounds, outcome_table, settings, one_step };
         prepared.check_domain()?;
         Ok(prepared)
     }
 
     pub fn panel(&self) -> Panel<'_> {
-        let (Rounds { records, outcomes, times, cutoffs, due, tracks, .. }, (values, stride)) =
+        let (Rounds { records, outcomes, times, cutoffs, due, events, tracks, .. }, (values, stride)) =
             (&self.rounds, self.records.values(&self.table));
         Panel {
             experts: &self.records.experts,
@@ -147,16 +179,16 @@ impl Prepared {
             times,
             cutoffs,
             due,
+            events,
             tracks,
         }
     }
 
-    /// The panel with the outcomes as they finally stood.
+    /// The panel with the outcomes to score.
     pub fn scored_panel(&self) -> Panel<'_> {
-        let panel = self.panel();
         Panel {
-            outcomes: if self.rounds.finals.is_empty() { panel.outcomes } else { &self.rounds.finals },
-            ..panel
+            outcomes: if self.settings.classes { &self.rounds.scored } else { self.rounds.finals() },
+            ..self.panel()
         }
     }
 
@@ -188,6 +220,22 @@ impl Prepared {
         }
         Ok(())
     }
+}
+
+/// Experts' own intervals are combined, so `--level` may ask only for those.
+fn keep_own_intervals(table: &Table, records: &Records, settings: &mut Settings) -> Result<()> {
+    let has = |level: f64| records.levels.iter().any(|own| (own - level).abs() < 1e-9);
+    if let Some(level) = std::mem::take(&mut settings.levels)
+        .into_iter()
+        .find(|level| !has(0.5 - level / 2.0) || !has(0.5 + level / 2.0))
+    {
+        refuse!(
+            "{}: the experts bring quantiles of their own, but no {}% interval; leave out --level, or give only their point forecasts",
+            table.name(),
+            short(100.0 * level)
+        );
+    }
+    Ok(())
 }
 
 /// When outcomes become known. A table that hints at a delay must declare it.

@@ -150,8 +150,13 @@ pub(super) fn append(
         .take_while(|_| !in_range)
         .filter(|(_, value)| value.abs() > LARGEST_VALUE)
     {
-        let text = format!("{:e}", std::mem::replace(value, f64::NAN));
-        table.columns[numeric[at % stride].0].parse_errors.add(first_row + at / stride, &text);
+        let errors = &mut table.columns[numeric[at % stride].0].parse_errors;
+        *value = errors.judge(
+            first_row + at / stride,
+            &format!("{value:e}"),
+            super::Cell::Number(*value),
+            Want::Number,
+        );
     }
     table.origins.push(Origin { row: first_row, file: 0, line: first_line + first_row });
     table.rows += rows;

@@ -51,12 +51,14 @@ pub(super) struct ParseErrors {
     pub count: usize,
     /// The first few, with their rows.
     pub cells: Vec<(usize, String)>,
+    /// How many of them are infinite.
+    pub infinite: usize,
 }
 
 impl ParseErrors {
     const KEPT: usize = 8;
 
-    pub fn add(&mut self, row: usize, text: &str) {
+    fn add(&mut self, row: usize, text: &str) {
         self.count += 1;
         if self.cells.len() < Self::KEPT {
             self.cells.push((row, text.to_owned()));
@@ -65,6 +67,7 @@ impl ParseErrors {
 
     pub fn append(&mut self, other: Self, first_row: usize) {
         self.count += other.count;
+        self.infinite += other.infinite;
         let room = Self::KEPT - self.cells.len();
         self.cells.extend(other.cells.into_iter().take(room).map(|(row, text)| (first_row + row, text)));
     }
@@ -77,6 +80,7 @@ impl ParseErrors {
             Cell::Missing => {}
             _ => self.add(row, text.trim()),
         }
+        self.infinite += usize::from(matches!(cell, Cell::Number(value) if value.is_infinite()));
         f64::NAN
     }
 }
@@ -257,6 +261,21 @@ impl Table {
             || parse_errors.count > 0
                 && !parse_errors.cells.iter().all(spoilt_number)
                 && numbers() * 5 < parse_errors.count
+    }
+
+    /// Lets a column's infinite cells count as missing, and says how many there were.
+    pub fn forgive_infinities(&mut self, column: usize) -> usize {
+        let ParseErrors { count, cells, infinite } = &mut self.columns[column].parse_errors;
+        let is_infinite =
+            |text: &str| matches!(number::read(text, None), Cell::Number(value) if value.is_infinite());
+        // If other dirty cells remain, one must remain to be named.
+        if *infinite == 0 || *infinite < *count && cells.iter().all(|cell| is_infinite(&cell.1)) {
+            return 0;
+        }
+        cells.retain(|cell| !is_infinite(&cell.1));
+        let before = std::mem::replace(count, count.saturating_sub(*infinite).max(cells.len()));
+        *infinite = 0;
+        before - *count
     }
 
     /// Refuses a column with a cell that is not a usable number. `remedy` ends the message.

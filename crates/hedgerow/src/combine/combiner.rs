@@ -31,6 +31,7 @@ pub struct Combiner {
     expert_numbers: HashMap<String, usize>,
     columns: Vec<usize>,
     row: Vec<f64>,
+    bounds: Vec<f64>,
 }
 
 /// What became of an outcome.
@@ -74,6 +75,7 @@ impl Combiner {
             expert_numbers: experts.iter().cloned().zip(0..).collect(),
             columns: (0..experts.len()).collect(),
             row: vec![f64::NAN; experts.len()],
+            bounds: Vec::new(),
             experts,
             state,
         })
@@ -240,7 +242,16 @@ impl Combiner {
         if self.state.clock().is_none() {
             self.state.set_clock(Clock::Integer);
         }
+        self.bounds = advance.replay.bounds;
         Ok(Some(advance.replay.combined[0]).filter(|combined| !combined.is_nan()))
+    }
+
+    /// For each of [`Settings::levels`], that level and the interval around the latest forecast. There are none until
+    /// the series has an error to go by.
+    pub fn intervals(&self) -> impl Iterator<Item = (f64, [f64; 2])> {
+        let (lower, upper) = self.bounds.split_at(self.bounds.len() / 2);
+        let ends = lower.iter().rev().zip(upper).map(|(&lower, &upper)| [lower, upper]);
+        self.settings().levels.iter().copied().zip(ends).filter(|(_, ends)| !ends[0].is_nan())
     }
 
     /// Gives the outcome of the round at `time`. Outcomes may come late, out of order or never.
@@ -255,7 +266,8 @@ impl Combiner {
         };
         fault.map_err(|fault| Error::Input(format!("the outcome {outcome:?} {fault}")))?;
         self.state.forget_run();
-        let arrivals = self.state.observe(&self.series, &[Outcome { time, value: outcome, due: time }]);
+        let arrivals =
+            self.state.observe(&self.series, &[Outcome { time, event: [0; 2], value: outcome, due: time }]);
         Ok(match arrivals.revised.first() {
             Some(&(_, learned, _)) => Receipt::Revised(learned),
             None if arrivals.delivered + arrivals.known > 0 => Receipt::Accepted,

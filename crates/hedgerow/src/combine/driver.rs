@@ -2,14 +2,15 @@
 
 use super::kernel::{Batch, Engine, ModelState, Plan, TrackRun, Workspace, side_by_side};
 use super::replay::{Note, Replay, Request, threads_for};
-use super::shared::{Evidence, Others, lines_up, share};
+use super::shared::by_series::{Common, lines_up};
+use super::shared::{Evidence, Exchange, Others, Pools, classes, points, quantiles};
 use super::slots;
-use super::stage::uncross;
+use super::stage::{intervals, uncross};
 use super::timing::Schedule;
 use crate::loss::{check_forecast, check_outcome};
 use crate::panel::{Panel, Track};
 use crate::simd::LANES;
-use crate::{Delay, Error, Loss, Result, Settings};
+use crate::{Delay, Error, Loss, Result, Rule, Settings};
 use rayon::prelude::*;
 
 /// Tracks that one thread plans and sorts at a time.
@@ -23,30 +24,24 @@ const MOST_TRACKS_IN_A_TASK: usize = 512;
 /// # Panics
 /// If the parts of the panel do not fit together as its fields describe.
 pub fn replay(settings: &Settings, panel: &Panel, request: Request) -> Result<Replay> {
-    Driver::new(settings, panel.experts)?.run(panel, None, Others::Nobody, request)
+    let others = Others { pools: &mut Pools::default(), states: None, exchange: None };
+    Driver::new(settings, panel.experts)?.run(panel, None, others, request)
 }
 
-/// What the series in one part of a table add to the pools. The parts' sums are added up for [`replay_part`].
-///
-/// # Errors
-/// As [`replay`].
-pub fn evidence(settings: &Settings, panel: &Panel, request: Request) -> Result<Vec<Evidence>> {
-    let mut evidence = Vec::new();
-    Driver::new(settings, panel.experts)?.run(panel, None, Others::Asking(&mut evidence), request)?;
-    Ok(evidence)
-}
-
-/// [`replay`] for some of a table's series, with the same bits. `evidence` is the whole table's, in order of time.
+/// [`replay`] for some of a table's series. `told` is the whole table's evidence from the passes before `pass`, in order
+/// of time, and this part's for that pass is returned. From pass 2 on, the forecasts have the bits of the whole.
 ///
 /// # Errors
 /// As [`replay`].
 pub fn replay_part(
     settings: &Settings,
     panel: &Panel,
-    request: Request,
-    evidence: &[Evidence],
-) -> Result<Replay> {
-    Driver::new(settings, panel.experts)?.run(panel, None, Others::Told(evidence), request)
+    pass: u8,
+    told: &[Evidence],
+) -> Result<(Replay, Vec<Evidence>)> {
+    let mut exchange = Exchange { told, pass, asked: Vec::new() };
+    let others = Others { pools: &mut Pools::default(), states: None, exchange: Some(&mut exchange) };
+    Ok((Driver::new(settings, panel.experts)?.run(panel, None, others, Request::default())?, exchange.asked))
 }
 
 pub(super) struct Driver {
@@ -71,14 +66,8 @@ struct Task<'a> {
 impl Driver {
     pub fn new(settings: &Settings, experts: &[String]) -> Result<Self> {
         let prior = experts.iter().map(|name| settings.prior_of(name)).collect();
-        let quantile_engine =
-            Engine::new(&Settings { loss: Loss::Pinball(0.5), ..settings.clone() }, experts.len()).ok();
-        Ok(Self {
-            engine: Engine::new(settings, experts.len())?,
-            quantile_engine,
-            settings: settings.clone(),
-            prior,
-        })
+        let (engine, quantile_engine) = Engine::pair(settings, experts.len())?;
+        Ok(Self { engine, quantile_engine, settings: settings.clone(), prior })
     }
 
     /// `models`, one per track, are continued and left ready for the next run. After an error they are spoiled.
@@ -93,7 +82,7 @@ impl Driver {
         let (rounds, width) =
             (panel.outcomes.len(), if request.weights { panel.experts.len() + 1 } else { 0 });
         let mut replay =
-            Replay { combined: vec![0.0; rounds], weights: vec![0.0; rounds * width], notes: Vec::new() };
+            Replay { combined: vec![0.0; rounds], weights: vec![0.0; rounds * width], ..Replay::default() };
 
         let threads = threads_for(panel);
         let task_size = match panel.tracks.len().div_ceil(threads) {
@@ -130,10 +119,7 @@ impl Driver {
         replay.notes = results?.concat();
         replay.notes.sort_by_key(|note| note.track);
 
-        if self.settings.shares() {
-            share(&self.settings, &self.prior, panel, request, others, &mut replay)?;
-        }
-        uncross(panel, &mut replay);
+        self.revise(panel, others, request, &mut replay)?;
         for (model, track) in models.into_iter().flatten().zip(panel.tracks) {
             let first = model.rounds - track.rounds.len() as u64;
             for pending in model.pending.iter_mut().rev().take_while(|pending| pending.number >= first) {
@@ -144,12 +130,68 @@ impl Driver {
         Ok(replay)
     }
 
+    /// Lets the tracks share, and then runs the stages.
+    fn revise(&self, panel: &Panel, mut others: Others, request: Request, replay: &mut Replay) -> Result<()> {
+        let (settings, has_quantiles) =
+            (&self.settings, panel.tracks.iter().any(|track| track.level.is_some()));
+        if !settings.shares() && !settings.classes && settings.levels.is_empty() {
+            uncross(panel, replay);
+            return Ok(());
+        }
+        // Without times, each series counts its own rounds and learns alone.
+        let (lined_up, mut steps) = (lines_up(settings.delay, panel), Vec::new());
+        if !lined_up {
+            steps.resize(panel.outcomes.len(), 0);
+            panel.tracks.iter().for_each(|track| {
+                steps[track.rounds.clone()].iter_mut().zip(0..).for_each(|(time, step)| *time = step)
+            });
+        }
+        let times = [&steps[..], panel.times, panel.due]
+            .into_iter()
+            .find(|times| !times.is_empty())
+            .unwrap_or_default();
+        let (pooled, remembers) = (settings.pools() && lined_up, others.states.is_some());
+        let common = Common {
+            settings,
+            prior: &self.prior,
+            panel: &Panel { times, ..*panel },
+            request,
+            pooled,
+            remembers,
+        };
+        if settings.classes {
+            return classes::share(common, &mut others, replay);
+        }
+        if settings.shares() {
+            points::share(common, &mut others, replay)?;
+        }
+        if has_quantiles && settings.rule == Rule::Auto {
+            quantiles::share(common, &mut others, replay)?;
+        } else if has_quantiles {
+            uncross(common.panel, replay);
+        } else if !settings.levels.is_empty() {
+            intervals::add_intervals(common, &mut others, replay)?;
+        }
+        Ok(())
+    }
+
     fn check(&self, panel: &Panel) -> Result<()> {
         let (loss, rounds) = (self.settings.loss, panel.outcomes.len());
         if self.settings.delay == Delay::Cutoff
             && (panel.cutoffs.len() != rounds || panel.due.len() != rounds)
         {
             return Err(Error::Input("these settings need a cutoff for every round".into()));
+        }
+        if (self.settings.classes || !panel.events.is_empty())
+            && (self.settings.delay != Delay::Cutoff || panel.events.len() != rounds)
+        {
+            return Err(Error::Input("events and classes need cutoffs, and an event for every round".into()));
+        }
+        let points_only = self.settings.classes || !self.settings.levels.is_empty();
+        if points_only && panel.tracks.iter().any(|track| track.level.is_some()) {
+            return Err(Error::Setting(
+                "these forecasts have quantiles of their own; leave out --level and --class".into(),
+            ));
         }
         if self.quantile_engine.is_none() && panel.tracks.iter().any(|track| track.level.is_some()) {
             return Err(Error::Setting(format!(

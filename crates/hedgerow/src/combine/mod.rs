@@ -14,7 +14,7 @@ mod stage;
 pub(crate) mod state;
 mod timing;
 
-pub use crate::panel::{ABSENT, Panel, Track};
+pub use crate::panel::{ABSENT, Event, Panel, Track};
 pub use combiner::{Combiner, Receipt};
 pub use driver::replay;
 pub use replay::{Note, Replay, Request, Screened};

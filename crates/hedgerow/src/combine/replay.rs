@@ -29,6 +29,9 @@ pub struct Replay {
     pub combined: Vec<f64>,
     /// If asked for: for each round, a weight per expert and then the offset.
     pub weights: Vec<f64>,
+    /// With [`Settings::levels`](crate::Settings::levels): for each round, its intervals' ends from the lowest to the highest.
+    /// They are NaN until its series has an error to go by.
+    pub bounds: Vec<f64>,
     /// What the screen did, by track and then in the order in which it happened.
     pub notes: Vec<Note>,
 }

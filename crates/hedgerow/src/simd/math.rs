@@ -48,6 +48,11 @@ pub(crate) fn portable_ln(x: f64) -> f64 {
     fearless_simd::dispatch!(Level::baseline(), simd => ln(Vector::splat(simd, x))[0])
 }
 
+/// As [`portable_ln`].
+pub(crate) fn portable_exp(x: f64) -> f64 {
+    fearless_simd::dispatch!(Level::baseline(), simd => exp(Vector::splat(simd, x))[0])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,6 +6,9 @@ use super::{v1, v2};
 use crate::Result;
 
 const ONE: Width = Width::Fixed(1);
+/// Kinds of learners and pools.
+const ERRORS: u8 = 0;
+const QUANTILES: u8 = 1;
 
 /// Parts of one width under `group`. `name*3` stands for three copies.
 fn group(group: &str, width: Width, names: &str) -> Vec<Part> {
@@ -103,19 +106,21 @@ pub(super) fn combiner(old: v1::Combiner) -> Result<v2::Combiner<'static>> {
     };
     let horizon = if let v1::Delay::Horizon(steps) = old.settings.delay { Some(steps) } else { None };
     let prior = std::borrow::Cow::Owned(old.settings.prior);
+    let experts = old.experts.len();
     let auto = matches!(old.settings.rule, v1::Rule::Auto);
-    let series = |(name, tracks): (String, Vec<v1::Track>)| v2::Series {
-        name: name.into(),
-        models: if auto || pool {
-            series_models(&tracks, auto.then_some(&old.settings.loss))
-        } else {
-            Vec::new()
-        },
-        tracks: tracks.into_iter().map(track).collect(),
-        pools: Vec::new(),
+    let series = |(name, tracks): (String, Vec<v1::Track>)| {
+        let models = match auto || pool {
+            true => series_models(&tracks, auto.then_some(&old.settings.loss), experts),
+            false => Vec::new(),
+        };
+        let pools = quantile_pool(models.iter(), experts).filter(|_| !pool).into_iter().collect();
+        v2::Series { name: name.into(), models, tracks: tracks.into_iter().map(track).collect(), pools }
     };
+    let series: Vec<_> = old.series.into_iter().map(series).collect();
     let record = [group("", Width::Experts, "excess"), group("", ONE, "typical count times learned lag")];
-    let pools = pools(&old.pools, old.experts.len())?;
+    let state_only = |parts| [parts, Vec::new()].map(|parts| Parts { version: 1, parts });
+    let mut pools = pools(&old.pools, old.experts.len())?;
+    pools.extend(quantile_pool(series.iter().flat_map(|series| &series.models), experts));
     Ok(v2::Combiner {
         settings: v2::Settings {
             rule,
@@ -127,23 +132,34 @@ pub(super) fn combiner(old: v1::Combiner) -> Result<v2::Combiner<'static>> {
             discount,
             prior,
             pool,
+            levels: Vec::new(),
+            classes: false,
             horizon,
         },
-        parts: [state, Parts { version: 1, parts: round.into_iter().flatten().collect() }],
-        series_parts: [record.into_iter().flatten().collect(), Vec::new()]
-            .map(|parts| Parts { version: 1, parts }),
+        parts: vec![[state, Parts { version: 1, parts: round.into_iter().flatten().collect() }]],
+        series_parts: vec![
+            (ERRORS, state_only(record.concat())),
+            (
+                QUANTILES,
+                state_only([group("", Width::Experts, "loss par"), group("", ONE, "count")].concat()),
+            ),
+        ],
         window: old.window,
         clock: old.clock.map(clock),
         labels: std::borrow::Cow::Owned(old.labels),
         experts: old.experts.into(),
-        series: old.series.into_iter().map(series).collect(),
+        series,
         pools,
     })
 }
 
 /// Format 1 had no learner for a whole series. Each begins with its tracks' age, so that they keep their say, and with
 /// the record of the first, if `auto` kept one under a `loss` that gives the size of the misses.
-fn series_models(tracks: &[v1::Track], loss: Option<&v1::Loss>) -> Vec<v2::SeriesModel<'static>> {
+fn series_models(
+    tracks: &[v1::Track],
+    loss: Option<&v1::Loss>,
+    experts: usize,
+) -> Vec<v2::SeriesModel<'static>> {
     let firsts = tracks
         .iter()
         .enumerate()
@@ -153,16 +169,15 @@ fn series_models(tracks: &[v1::Track], loss: Option<&v1::Loss>) -> Vec<v2::Serie
         let (learned, lag) =
             (own().map(|track| track.score[0]).sum(), own().map(|track| track.pending.len() as f64).sum());
         let (slots, count) = (first.slots as usize, (1.0 - 0.98f64.powf(first.score[0])) / 0.02);
-        let to_misses: Option<fn(f64, f64) -> f64> = match (loss, first.level) {
-            (Some(v1::Loss::Pinball(_)), _) | (Some(_), Some(_)) => Some(|loss, _| 2.0 * loss),
-            (Some(v1::Loss::Square | v1::Loss::Expectile(_)), _) => {
+        let to_misses: Option<fn(f64, f64) -> f64> = match loss {
+            Some(v1::Loss::Pinball(_)) => Some(|loss, _| 2.0 * loss),
+            Some(v1::Loss::Square | v1::Loss::Expectile(_)) => {
                 Some(|loss, count| 0.8 * (loss * count).sqrt())
             }
-            (Some(v1::Loss::Absolute), _) => Some(|loss, _| loss),
+            Some(v1::Loss::Absolute) => Some(|loss, _| loss),
             _ => None,
         };
-        // The slowest accuracy rule comes after the screen and MLpol.
-        let (experts, record) = match (to_misses, first.state.get(10 + 2 * slots..=10 + 3 * slots)) {
+        let (experts, record) = match (to_misses, slowest_accuracy(first)) {
             (Some(to_misses), Some([excess @ .., typical])) if slots > 0 => {
                 let misses: Vec<_> =
                     excess.iter().map(|excess| to_misses((typical + excess).max(0.0), count)).collect();
@@ -176,9 +191,63 @@ fn series_models(tracks: &[v1::Track], loss: Option<&v1::Loss>) -> Vec<v2::Serie
         };
         let (slots, state) = (experts.len() as u32, [record, vec![learned, lag]].concat().into());
         let model = v2::Model { rounds: 0, slots, experts: experts.into(), state, pending: Vec::new() };
-        v2::SeriesModel { level: first.level, model, cutoffs: Vec::new() }
+        v2::SeriesModel { kind: ERRORS, level: first.level, model, cutoffs: Vec::new() }
     };
-    firsts.map(model).collect()
+    let gated = firsts.filter(|(_, track)| track.level.is_none() || loss.is_none()).map(model);
+    gated.chain(quantile_model(tracks, experts).filter(|_| loss.is_some())).collect()
+}
+
+/// `auto` had a learner for each level and horizon. Their losses add up to the record of one for all, worth up to ten cases.
+fn quantile_model(tracks: &[v1::Track], experts: usize) -> Option<v2::SeriesModel<'static>> {
+    let (mut excess, mut typical, mut cases) = (vec![0.0; experts], 0.0, 0.0f64);
+    for track in tracks.iter().filter(|track| track.level.is_some()) {
+        let [own @ .., mean] = slowest_accuracy(track)? else { return None };
+        for (&expert, own) in track.experts.iter().zip(own) {
+            *excess.get_mut(expert as usize)? += own;
+        }
+        (typical, cases) = (typical + mean, cases.max(track.score[0].min(10.0)));
+    }
+    let par = 1024.0 * cases;
+    let state: Vec<_> = excess
+        .iter()
+        .map(|excess| par * (1.0 + excess / typical).max(0.0))
+        .chain(vec![par; experts])
+        .chain([cases])
+        .collect();
+    let (slots, experts) = (experts as u32, (0..experts as u32).collect());
+    let model = v2::Model { rounds: 0, slots, experts, state: state.into(), pending: Vec::new() };
+    (typical > 0.0).then(|| v2::SeriesModel { kind: QUANTILES, level: None, model, cutoffs: Vec::new() })
+}
+
+/// The sum of the series' records.
+fn quantile_pool<'a>(
+    models: impl Iterator<Item = &'a v2::SeriesModel<'static>>,
+    experts: usize,
+) -> Option<v2::Pool<'static>> {
+    let mut totals = vec![0.0; 8 * (1 + 2 * experts.div_ceil(8))];
+    for state in models.filter(|model| model.kind == QUANTILES).map(|model| &model.model.state.0) {
+        totals[0] += state[2 * experts];
+        for (expert, at) in (0..experts).map(|expert| (expert, 8 + 16 * (expert / 8) + expert % 8)) {
+            (totals[at], totals[at + 8]) =
+                (totals[at] + state[expert], totals[at + 8] + state[experts + expert]);
+        }
+    }
+    let (experts, (waiting, digests)) = (experts as u32, Default::default());
+    (totals[0] > 0.0).then(|| v2::Pool {
+        kind: QUANTILES,
+        level: None,
+        experts,
+        cutoff: i64::MIN,
+        times: 0,
+        totals: totals.into(),
+        waiting,
+        digests,
+    })
+}
+
+/// In `auto`'s state it comes after the screen and MLpol: each slot's excess loss, and then the mean loss.
+fn slowest_accuracy(track: &v1::Track) -> Option<&[f64]> {
+    track.state.get(10 + 2 * track.slots as usize..=10 + 3 * track.slots as usize)
 }
 
 /// Format 1 pooled by BOA, for each horizon. Its weights become ten rounds of independent errors that have those weights
@@ -216,7 +285,16 @@ fn pools(old: &[v1::Pool], experts: usize) -> Result<Vec<v2::Pool<'static>>> {
             totals.extend(sums);
         }
         let (experts, cutoff, totals) = (experts as u32, clock.saturating_sub(1), totals.into());
-        v2::Pool { level, experts, cutoff, times: 0, totals, waiting: Vec::new(), digests: Vec::new() }
+        v2::Pool {
+            kind: ERRORS,
+            level,
+            experts,
+            cutoff,
+            times: 0,
+            totals,
+            waiting: Vec::new(),
+            digests: Vec::new(),
+        }
     };
     Ok(levels.into_iter().map(pool).collect())
 }
@@ -225,15 +303,29 @@ fn track(old: v1::Track) -> v2::Track<'static> {
     let v1::Track { horizon, level, rounds, slots, last, expired, score, log, .. } = old;
     let pending = old.pending.into_iter().map(|old| {
         let v1::PendingRound { number, cutoff, time, due, outcome, reported, slots, round, .. } = old;
-        v2::PendingRound { number, cutoff, time, due, outcome, reported, slots, round: round.into() }
+        v2::PendingRound {
+            number,
+            cutoff,
+            time,
+            event: [0; 2],
+            due,
+            outcome,
+            reported,
+            slots,
+            round: round.into(),
+        }
     });
     let (experts, state) = (old.experts.into(), old.state.into());
     let model = v2::Model { rounds, slots, experts, state, pending: pending.collect() };
+    let last = last.map(|(cutoff, time)| (cutoff, time, [0; 2]));
     v2::Track { horizon, level, model, last, expired, blanks: old.blanks.into(), score, log }
 }
 
 pub(super) fn logs(old: Vec<v1::Log>) -> Vec<v2::Log> {
-    old.into_iter().map(|v1::Log { settled, entries }| v2::Log { settled, entries }).collect()
+    let issued = |(cutoff, time, combined, outcome)| v2::Issued(cutoff, time, combined, outcome, None);
+    old.into_iter()
+        .map(|log| v2::Log { settled: log.settled, entries: log.entries.into_iter().map(issued).collect() })
+        .collect()
 }
 
 pub(super) fn hedge(old: v1::Hedge) -> v2::Hedge<'static> {

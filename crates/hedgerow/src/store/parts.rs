@@ -54,6 +54,19 @@ impl Conversion {
         Ok(Self { latest: (0, length(&saved, 0)).into(), saved, current, places })
     }
 
+    /// [`Self::apply`] for the numbers of one round or more, one after another.
+    pub fn apply_to_each(&self, values: Vec<f64>, experts: usize) -> Result<Vec<f64>> {
+        let size = length(&self.saved, experts);
+        if values.len() <= size || size == 0 {
+            return self.apply(values, experts);
+        }
+        Ok(values
+            .chunks(size)
+            .map(|one| self.apply(one.into(), experts))
+            .collect::<Result<Vec<_>>>()?
+            .concat())
+    }
+
     pub fn apply(&self, values: Vec<f64>, experts: usize) -> Result<Vec<f64>> {
         if self.latest.get().0 != experts {
             self.latest.set((experts, length(&self.saved, experts)));

@@ -9,14 +9,14 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 /// What a list of a learner's numbers holds.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Parts {
     /// The rule's own version, which rises whenever its parts or their meaning change.
     pub version: u32,
     pub parts: Vec<Part>,
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Part {
     pub name: String,
     pub width: Width,
@@ -32,10 +32,10 @@ pub(crate) enum Width {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Combiner<'a> {
     pub settings: Settings<'a>,
-    /// Of a track's state, and of a pending round.
-    pub parts: [Parts; 2],
-    /// Of a series' state, and of a pending case.
-    pub series_parts: [Parts; 2],
+    /// Of a track's state and of a pending round: for point forecasts, and then for quantiles if theirs differ.
+    pub parts: Vec<[Parts; 2]>,
+    /// Of a series' state and of a pending case, for each kind of learner that some series has.
+    pub series_parts: Vec<(u8, [Parts; 2])>,
     pub window: u32,
     pub clock: Option<Clock>,
     pub labels: Cow<'a, BTreeMap<String, String>>,
@@ -55,6 +55,8 @@ pub(crate) struct Settings<'a> {
     pub discount: Option<f64>,
     pub prior: Cow<'a, BTreeMap<String, f64>>,
     pub pool: bool,
+    pub levels: Vec<f64>,
+    pub classes: bool,
     /// `None` where rounds have cutoffs.
     pub horizon: Option<u32>,
 }
@@ -79,7 +81,7 @@ pub(crate) struct Track<'a> {
     pub horizon: i32,
     pub level: Option<f64>,
     pub model: Model<'a>,
-    pub last: Option<(i64, i64)>,
+    pub last: Option<(i64, i64, [u64; 2])>,
     pub expired: Option<(i64, i64)>,
     pub blanks: Cow<'a, [i64]>,
     /// The rounds scored, and the summed losses of the combined forecast and of the mean.
@@ -101,6 +103,7 @@ pub(crate) struct PendingRound<'a> {
     pub number: u64,
     pub cutoff: i64,
     pub time: i64,
+    pub event: [u64; 2],
     pub due: i64,
     pub outcome: f64,
     pub reported: f64,
@@ -110,6 +113,7 @@ pub(crate) struct PendingRound<'a> {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SeriesModel<'a> {
+    pub kind: u8,
     pub level: Option<f64>,
     /// Its rounds are cases.
     pub model: Model<'a>,
@@ -119,6 +123,7 @@ pub(crate) struct SeriesModel<'a> {
 /// Its sums are laid out as the version of the series' parts says.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Pool<'a> {
+    pub kind: u8,
     pub level: Option<f64>,
     pub experts: u32,
     pub cutoff: i64,
@@ -131,9 +136,12 @@ pub(crate) struct Pool<'a> {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Log {
     pub settled: u32,
-    /// The cutoff, time, combined forecast and outcome.
-    pub entries: Vec<(i64, i64, f64, f64)>,
+    pub entries: Vec<Issued>,
 }
+
+/// The cutoff, time, combined forecast and outcome; and the event and the intervals' ends, if there are any.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Issued(pub i64, pub i64, pub f64, pub f64, pub Option<Box<([u64; 2], Vec<f64>)>>);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RuleState {

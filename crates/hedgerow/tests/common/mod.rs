@@ -106,6 +106,7 @@ impl Data {
             times: &self.times,
             cutoffs: &self.cutoffs,
             due: &self.times,
+            events: &[],
             tracks: &self.tracks,
         }
     }
@@ -180,7 +181,7 @@ pub fn every_setting() -> Vec<Settings> {
     Rule::ALL.into_iter().flat_map(variants).filter(|settings| settings.validate().is_ok()).collect()
 }
 
-/// Every rule, with and without a pool, under a delay, under cutoffs and on quantiles.
+/// Every rule, with and without a pool, under a delay, under cutoffs and on quantiles; and some with intervals.
 pub fn every_situation() -> Vec<(Settings, Shape)> {
     let shapes = [
         (Delay::Horizon(1), SMALL),
@@ -198,7 +199,32 @@ pub fn every_situation() -> Vec<(Settings, Shape)> {
             );
         }
     }
-    situations
+    let with_intervals = situations.iter().filter(|(settings, shape)| {
+        [Rule::Auto, Rule::Mlpol].contains(&settings.rule) && shape.levels.is_empty()
+    });
+    let with_intervals: Vec<_> = with_intervals
+        .map(|(settings, shape)| (Settings { levels: vec![0.5, 0.95], ..settings.clone() }, *shape))
+        .collect();
+    let many = Shape {
+        horizons: 2,
+        levels: &[0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99],
+        series: 3,
+        ..SMALL
+    };
+    [situations, with_intervals, vec![(Settings { delay: Delay::Cutoff, ..Settings::default() }, many)]]
+        .concat()
+}
+
+/// The bits of each round's forecast and bounds.
+pub fn issued(replay: &Replay) -> Vec<Vec<u64>> {
+    let ends = replay.bounds.len() / replay.combined.len().max(1);
+    let round =
+        |(at, &combined): (usize, &f64)| bits(&[&[combined], &replay.bounds[at * ends..][..ends]].concat());
+    replay.combined.iter().enumerate().map(round).collect()
+}
+
+pub fn picked<T: Clone>(values: &[T], rounds: &[usize]) -> Vec<T> {
+    rounds.iter().map(|&round| values[round].clone()).collect()
 }
 
 /// Bits, with all NaNs alike.

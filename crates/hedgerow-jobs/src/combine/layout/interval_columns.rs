@@ -3,7 +3,7 @@
 use super::merge::matrix;
 use super::records::{Record, Records, agree};
 use crate::Result;
-use crate::combine::schema::vocabulary::{interval_end, model_in};
+use crate::combine::schema::vocabulary::{ending_of, interval_end, model_in};
 use crate::error::refuse;
 use crate::table::Table;
 use crate::text::quoted;
@@ -36,10 +36,7 @@ pub(super) fn split(records: Records, table: &Table) -> Result<Records> {
             }
         }
     }
-    let ending = |&level: &f64| match ((level - 0.5).abs() * 2e10).round() / 1e8 {
-        _ if level == 0.0 => String::new(),
-        width => format!("-{}-{width}", if level < 0.5 { "lo" } else { "hi" }),
-    };
+    let ending = |&level: &f64| if level == 0.0 { String::new() } else { ending_of(level) };
     let (count, each) = (records.count * levels.len(), levels.len());
     Ok(Records {
         endings: levels.iter().map(ending).collect(),

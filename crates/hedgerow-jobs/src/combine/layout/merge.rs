@@ -14,14 +14,18 @@ pub(super) fn merge(
     roles: &Roles,
     experts: usize,
 ) -> Result<(Records, Vec<u32>, Vec<f64>)> {
-    if roles.time.is_none() {
+    if records.times.values.len() < records.count {
         refuse!(
             "{}: rows are matched by their time, and there is no time column; name it with --time",
             table.name()
         );
     }
     let (series, times) = (|row| records.series.get(row).copied().unwrap_or(0), &records.times.values);
-    let Groups { of_row, first_rows } = if records.cutoffs.is_empty() && records.levels.is_empty() {
+    let Groups { of_row, first_rows } = if !records.events.is_empty() {
+        let key =
+            |record: Record| (series(record.index()), records.identity(record), records.level_key(record));
+        Groups::of(records.all().map(key))
+    } else if records.cutoffs.is_empty() && records.levels.is_empty() {
         Groups::of((0..records.count).map(|row| (series(row), times[row])))
     } else {
         let more = |row| {
@@ -65,9 +69,15 @@ pub(super) fn matrix(table: &Table, rows: usize, width: usize) -> Result<Vec<f64
 /// The error for two rows with the same keys.
 pub(crate) fn repeated(table: &Table, roles: &Roles, first: Row, second: Row) -> crate::Error {
     let time = roles.time.map(|column| quoted(&table.keys(column).get(first.0))).unwrap_or_default();
-    let series = if roles.by.is_empty() { "" } else { "the same series and " };
+    let same = match () {
+        () if roles.class.is_some() => "the same class and ",
+        () if !roles.event.is_empty() => "the same event and ",
+        () if !roles.by.is_empty() => "the same series and ",
+        () => "",
+    };
+    let same = if roles.time.is_some() { format!("{same}the time {time}") } else { "the same keys".into() };
     crate::Error::Input(format!(
-        "{}: both have {series}the time {time}; delete one{}",
+        "{}: both have {same}; delete one{}",
         table.places(first, second),
         key_hint(table, roles)
     ))
@@ -79,10 +89,12 @@ pub(super) fn key_hint(table: &Table, roles: &Roles) -> String {
     });
     match listed(texts.map(|&(column, _)| &table.columns[column].name)) {
         names if names.is_empty() => {
-            ", or name the column that tells them apart with --by, --cutoff or --model".into()
+            ", or name the column that tells them apart with --by, --event, --cutoff or --model".into()
         }
         names => {
-            format!(", or name the column that tells them apart ({names}?) with --by, --cutoff or --model")
+            format!(
+                ", or name the column that tells them apart ({names}?) with --by, --event, --cutoff or --model"
+            )
         }
     }
 }

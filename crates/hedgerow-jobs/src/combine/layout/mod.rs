@@ -1,5 +1,6 @@
 //! Brings each layout of the input to one form, [`Records`]. A plain wide table needs no file of its own.
 
+pub(super) mod events;
 pub(super) mod files;
 pub(super) mod hub;
 mod interval_columns;
@@ -26,6 +27,10 @@ pub(super) fn records(
     continued: bool,
 ) -> Result<Records> {
     let mut records = Records::keyed(table, roles, dates)?;
+    let classes = roles.class.is_some() || options.class.is_some();
+    if classes || !roles.event.is_empty() {
+        events::read(&mut records, table, roles, classes)?;
+    }
     if let Some((model, value)) = roles.long {
         return long::pivot(
             records,

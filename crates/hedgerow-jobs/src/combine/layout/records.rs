@@ -8,6 +8,7 @@ use crate::schema::timeline;
 use crate::table::{Cell, Groups, Row, Table, read_cell};
 use crate::text::quoted;
 use crate::time::{self, Dates, Times};
+use hedgerow::combine::Event;
 
 /// A place in [`Records`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +38,10 @@ pub(crate) struct Records {
     /// NaN for a point forecast.
     pub levels: Vec<f64>,
     pub horizons: Vec<i32>,
+    pub events: Vec<Event>,
     pub outcomes: Vec<f64>,
+    /// Whether the table gives the class that came true, and not 1 or 0.
+    pub outcomes_are_names: bool,
     /// Sorted by name.
     pub experts: Vec<String>,
     /// Each expert's place in a row of the values.
@@ -63,6 +67,15 @@ impl Records {
 
     pub fn cutoff(&self, record: Record) -> Option<i64> {
         self.cutoffs.get(record.index()).copied()
+    }
+
+    pub fn event(&self, record: Record) -> Event {
+        self.events.get(record.index()).copied().unwrap_or_default()
+    }
+
+    /// What the levels of one forecast have in common.
+    pub fn identity(&self, record: Record) -> (Option<i64>, i64, Event) {
+        (self.cutoff(record), self.time(record), self.event(record))
     }
 
     /// Orders levels, with a point forecast first.
@@ -112,6 +125,7 @@ impl Records {
                 timeline::check_complete(table, column, &records.times.values)?;
             }
             (None, Some(_)) => refuse!("{}: cutoffs need a time column; name it with --time", table.name()),
+            (None, None) if !roles.event.is_empty() => {}
             (None, None) => {
                 roles.unused.iter().try_for_each(|&(column, _)| {
                     timeline::check_file_order(table, column, &records.series, dates)
@@ -154,6 +168,7 @@ impl Records {
             cutoffs: pick(&self.cutoffs, picked.clone()),
             levels: pick(&self.levels, picked.clone()),
             horizons: pick(&self.horizons, picked.clone()),
+            events: pick(&self.events, picked.clone()),
             outcomes: pick(&self.outcomes, picked),
             ..self
         }

@@ -2,7 +2,7 @@
 
 use crate::combine::layout::records::Record;
 use crate::combine::prepared::Prepared;
-use crate::combine::schema::vocabulary::model_in;
+use crate::combine::schema::vocabulary::{ending_of, model_in};
 use crate::table::{Cells, Sheet};
 use crate::text::folded;
 use hedgerow::combine::Replay;
@@ -47,6 +47,9 @@ impl<'a> View<'a> {
                     || roles.long.is_some_and(|long| long.1 == column)
             });
             match (&own.keys, numeric) {
+                (Some(keys), _) if roles.targets.first() == Some(&column) && records.outcomes_are_names => {
+                    sheet.add_keys(&own.name, keys)
+                }
                 _ if roles.targets.first() == Some(&column) => {
                     self.add_outcomes(&mut sheet, roles.target_name.as_ref().unwrap_or(&own.name))
                 }
@@ -61,7 +64,7 @@ impl<'a> View<'a> {
     }
 
     fn add_outcomes<'s>(&'s self, sheet: &mut Sheet<'s>, name: &str) {
-        let outcomes = self.prepared.scored_panel().outcomes;
+        let outcomes = self.prepared.rounds.finals();
         sheet.add_numbers(name, move |row| outcomes[self.round(row * self.width)]);
     }
 
@@ -83,7 +86,10 @@ impl<'a> View<'a> {
         }
         let mut sheet = self.sheet(self.width, columns);
         if let Some(outcome_table) = outcome_table.as_ref().filter(|_| roles.targets.is_empty() && !is_hub) {
-            self.add_outcomes(&mut sheet, &outcome_table.table.columns[outcome_table.column].name);
+            let name = &outcome_table.table.columns[outcome_table.column].name;
+            // The column of classes may be the one that gave the outcomes.
+            let is_taken = sheet.columns.iter().any(|column| column.0 == *name);
+            self.add_outcomes(&mut sheet, if is_taken { "y" } else { name });
         }
         let endings = if records.endings.is_empty() { &[String::new()][..] } else { &records.endings };
         if keep && (roles.long.is_some() || table.files.len() > 1) {
@@ -103,6 +109,12 @@ impl<'a> View<'a> {
             let name = if is_hub { "value".to_owned() } else { format!("combined{ending}") };
             sheet.add_numbers(&name, move |row| replay.combined[self.round(row * self.width + offset)]);
         }
+        let levels = &self.prepared.settings.levels;
+        for (end, level) in bound_levels(levels).enumerate() {
+            sheet.add_numbers(&format!("combined{}", ending_of(level)), move |row| {
+                replay.bounds[self.round(row) * 2 * levels.len() + end]
+            });
+        }
         sheet
     }
 
@@ -121,6 +133,12 @@ impl<'a> View<'a> {
         }
         sheet
     }
+}
+
+/// The quantile level of each of a round's [`Replay::bounds`].
+pub(super) fn bound_levels(coverages: &[f64]) -> impl Iterator<Item = f64> {
+    let lower = coverages.iter().rev().map(|coverage| 0.5 - coverage / 2.0);
+    lower.chain(coverages.iter().map(|coverage| 0.5 + coverage / 2.0))
 }
 
 impl Prepared {

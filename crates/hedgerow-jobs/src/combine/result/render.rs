@@ -151,6 +151,8 @@ impl Display for Summary {
             ("series", some(listed(&columns.by))),
             ("cutoff", columns.cutoff.clone()),
             ("quantile", columns.quantile.clone()),
+            ("class", columns.class.clone()),
+            ("event", some(listed(&columns.event))),
             ("model", columns.model.clone()),
             ("value", columns.value.clone()),
             ("experts", some(listed(&self.experts))),

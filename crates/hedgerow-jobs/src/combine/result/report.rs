@@ -179,7 +179,11 @@ impl Page<'_> {
         let Some(&main) = tracks.iter().min_by(|a, b| off_centre(a).total_cmp(&off_centre(b))) else {
             return;
         };
-        report.figure(self.forecasts(main, &tracks));
+        report.figure(if self.prepared.settings.classes {
+            self.calibration(&tracks)
+        } else {
+            self.forecasts(main, &tracks)
+        });
 
         let (width, rounds) = (self.panel.experts.len() + 1, main.rounds.clone());
         let mut mass = vec![0.0; width - 1];
@@ -210,7 +214,7 @@ impl Page<'_> {
         let places =
             extremes_of(main.rounds.len(), 1000, &[&|at| outcomes[start + at], &|at| combined[start + at]]);
         let (axis, x) = self.axis(places.iter().map(|at| start + at));
-        let caption = if self.panel.cutoffs.is_empty() {
+        let caption = if self.panel.cutoffs.is_empty() || self.prepared.one_step {
             String::new()
         } else {
             format!("At horizon {}.", main.horizon)
@@ -223,19 +227,28 @@ impl Page<'_> {
                 .find(|upper| upper.level.zip(lower.level).is_some_and(|(a, b)| (a + b - 1.0).abs() < 1e-9))
         };
         let bands: Vec<_> = lower.filter_map(|&lower| Some([lower, *mirror(lower)?])).collect();
-        for [lower, upper] in bands.iter().step_by(bands.len().div_ceil(2).max(1)) {
-            let name = format!("{}% interval", short(100.0 - 200.0 * lower.level.unwrap_or(0.0)));
-            let [lower, upper] = [lower, upper].map(|track| {
-                let same_time = |at: &usize| {
-                    Some(
-                        track.rounds.start
-                            + self.panel.times[track.rounds.clone()]
-                                .binary_search(&self.panel.times[start + at])
-                                .ok()?,
-                    )
-                };
-                let values = places.iter().map(|at| same_time(at).map_or(f64::NAN, |round| combined[round]));
-                Trace::line(&name, x.iter().cloned(), values, PALETTE[0])
+        let key = |round: usize| (self.panel.times[round], self.panel.events.get(round));
+        let along = |track: &Track| -> Vec<_> {
+            let rounds: Vec<_> = track.rounds.clone().collect();
+            let same = |at: &usize| rounds.binary_search_by_key(&key(start + at), |&round| key(round));
+            places.iter().map(|at| same(at).map_or(f64::NAN, |found| combined[rounds[found]])).collect()
+        };
+        let mut bands: Vec<_> =
+            bands.iter().map(|ends| (1.0 - 2.0 * ends[0].level.unwrap_or(0.0), ends.map(along))).collect();
+        let (levels, bounds) = (&self.prepared.settings.levels, &self.replay.bounds);
+        let end =
+            |end: usize| places.iter().map(|at| bounds[(start + at) * 2 * levels.len() + end]).collect();
+        bands.extend(
+            levels
+                .iter()
+                .rev()
+                .enumerate()
+                .map(|(at, &level)| (level, [end(at), end(2 * levels.len() - 1 - at)])),
+        );
+        for (level, ends) in bands.iter().step_by(bands.len().div_ceil(2).max(1)) {
+            let name = format!("{}% interval", short(100.0 * level));
+            let [lower, upper] = ends.each_ref().map(|values| {
+                Trace::line(&name, x.iter().cloned(), values.iter().copied(), PALETTE[0])
                     .with("line", json!({"width": 0}))
                     .with("legendgroup", name.clone())
             });
@@ -267,6 +280,35 @@ impl Page<'_> {
             ));
         }
         figure.with("hovermode", "x unified")
+    }
+
+    fn calibration(&self, tracks: &[&Track]) -> Figure {
+        let (mut tenths, outcomes) = ([[0.0; 3]; 10], self.prepared.rounds.finals());
+        for round in tracks.iter().flat_map(|track| track.rounds.clone()) {
+            let (chance, outcome) = (self.replay.combined[round], outcomes[round]);
+            if !(chance + outcome).is_nan() {
+                let [count, chances, hits] = &mut tenths[((chance * 10.0) as usize).min(9)];
+                (*count, *chances, *hits) = (*count + 1.0, *chances + chance, *hits + outcome);
+            }
+        }
+        let caption =
+            "Probabilities are grouped by tenths. On the line, classes come true as often as was said.";
+        let mut figure = Figure::new(
+            "Calibration",
+            caption,
+            Axis::titled("combined probability"),
+            Axis::titled("share that came true"),
+        );
+        let used = || tenths.iter().filter(|tenth| tenth[0] > 0.0);
+        let dots = Trace::dots(
+            "",
+            used().map(|tenth| tenth[1] / tenth[0]),
+            used().map(|tenth| tenth[2] / tenth[0]),
+            PALETTE[0],
+        );
+        figure.add(dots.labelled(used().map(|tenth| counted(tenth[0] as usize, "row"))));
+        figure.add(Trace::line("", [0, 1], [0.0, 1.0], INK).dashed().with("hoverinfo", "skip"));
+        figure.with("showlegend", false)
     }
 
     /// `order` has the heaviest experts first, so that they keep their colours from the plot of weights.

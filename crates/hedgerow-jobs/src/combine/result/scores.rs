@@ -1,5 +1,6 @@
 //! How the combination compares, and how sure that is.
 
+use super::output::bound_levels;
 use crate::Result;
 use crate::combine::options::Oracle;
 use crate::error::misuse;
@@ -61,6 +62,31 @@ pub struct Coverage {
     pub at_or_below: f64,
     /// For a level below one half whose mirror image was also forecast: how often outcomes fell between the two.
     pub inside: Option<f64>,
+}
+
+impl Coverage {
+    /// For the intervals that were put around point forecasts, over the rounds that have one and an outcome.
+    pub(crate) fn of_bounds(coverages: &[f64], bounds: &[f64], outcomes: &[f64]) -> Vec<Self> {
+        let (ends, mut rounds) = (2 * coverages.len(), 0.0);
+        let mut counts = vec![[0.0; 2]; ends];
+        for (bounds, &outcome) in bounds
+            .chunks(ends.max(1))
+            .zip(outcomes)
+            .filter(|(bounds, outcome)| !(bounds[0] + **outcome).is_nan())
+        {
+            rounds += 1.0;
+            for ([below, at_or_below], &bound) in counts.iter_mut().zip(bounds) {
+                (*below, *at_or_below) =
+                    (*below + f64::from(outcome < bound), *at_or_below + f64::from(outcome <= bound));
+            }
+        }
+        let coverage = |(end, level): (usize, f64)| Self {
+            level: (level * 1e10).round() / 1e10,
+            at_or_below: counts[end][1] / rounds,
+            inside: (level < 0.5).then(|| (counts[ends - 1 - end][1] - counts[end][0]) / rounds),
+        };
+        bound_levels(coverages).enumerate().filter(|_| rounds > 0.0).map(coverage).collect()
+    }
 }
 
 /// The comparison for point forecasts, or for quantiles.

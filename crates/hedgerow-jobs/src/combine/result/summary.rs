@@ -1,6 +1,6 @@
 //! What `combine` has to say, as data.
 
-use super::scores::{Scorecard, Scorer};
+use super::scores::{Coverage, Scorecard, Scorer};
 use crate::combine::prepared::Prepared;
 use crate::combine::resume::StateChange;
 use crate::combine::timing::rounds::Round;
@@ -20,6 +20,8 @@ pub struct ColumnRoles {
     pub by: Vec<String>,
     pub cutoff: Option<String>,
     pub quantile: Option<String>,
+    pub class: Option<String>,
+    pub event: Vec<String>,
     pub model: Option<String>,
     pub value: Option<String>,
     /// Each with the reason.
@@ -79,9 +81,13 @@ impl Summary {
         scorer: &Scorer,
         state: Option<StateChange>,
     ) -> Self {
-        let Prepared { table, roles, records, rounds, settings, outcome_table } = prepared;
+        let Prepared { table, roles, records, rounds, settings, outcome_table, one_step } = prepared;
         let name = |column: usize| table.columns[column].name.clone();
-        let (points, quantiles) = (scorer.card(false), scorer.card(true));
+        let (mut points, mut quantiles) = (scorer.card(false), scorer.card(true));
+        points.iter_mut().for_each(|card| {
+            card.coverage = Coverage::of_bounds(&settings.levels, &replay.bounds, rounds.finals())
+        });
+        points.iter_mut().chain(&mut quantiles).filter(|_| *one_step).for_each(|card| card.horizons.clear());
         let width = records.endings.len().max(1);
         let mut notes: Vec<_> = scorer.omission().into_iter().collect();
         if let (future @ 1.., beyond, longest) = rounds.future {
@@ -101,10 +107,26 @@ impl Summary {
                     .into(),
             );
         }
-        if rounds.incomplete > 0 {
+        if !rounds.partial.is_empty() {
             notes.push(format!(
-                "an expert that lacked some quantile levels sat out the round, {}",
-                counted(rounds.incomplete, "time")
+                "{} lacked some quantile levels, {}, and {}",
+                listed(rounds.partial.iter().map(|own| &own.0)),
+                counted(rounds.partial.iter().map(|own| own.1).sum::<usize>(), "time"),
+                if settings.rule == Rule::Auto {
+                    "counted only at the others"
+                } else {
+                    "sat out where another had them all"
+                }
+            ));
+        }
+        let rounds_with_bounds =
+            replay.bounds.chunks((2 * settings.levels.len()).max(1)).zip(&replay.combined);
+        if let count @ 1.. =
+            rounds_with_bounds.filter(|(bounds, combined)| bounds[0].is_nan() && !combined.is_nan()).count()
+        {
+            notes.push(format!(
+                "there is no interval for {}, made before any error of their series was known",
+                counted(count, "forecast")
             ));
         }
         let mut warnings = [&table.remarks[..], &rounds.warnings].concat();
@@ -124,12 +146,13 @@ impl Summary {
                 .experts
                 .iter()
                 .zip(panel.columns)
-                .filter(|_| state.is_none())
+                .filter(|(name, _)| state.is_none() && rounds.partial.iter().all(|own| own.0 != **name))
                 .filter(is_silent)
                 .map(|(name, _)| name),
         );
         warnings.extend((!silent.is_empty()).then(|| format!("there is no forecast at all from {silent}")));
-        warnings.extend(points.iter().flat_map(odd_experts));
+        // A classifier may well be sure and right, or sure and wrong.
+        warnings.extend(points.iter().filter(|_| !settings.classes).flat_map(odd_experts));
         Self {
             rule: settings.rule,
             loss: if points.is_none() && quantiles.is_some() {
@@ -137,7 +160,7 @@ impl Summary {
             } else {
                 settings.loss.to_string()
             },
-            horizon: settings.delay.horizon(),
+            horizon: settings.delay.horizon().or(one_step.then_some(1)),
             pool: settings.pools() && prepared.roles.time.is_some(),
             rows: records.count / width,
             series: records.series_count(),
@@ -155,7 +178,9 @@ impl Summary {
                         .map(|outcome_table| outcome_table.table.columns[outcome_table.column].name.clone())
                 }),
                 time: roles.time.map(name),
-                by: roles.by.iter().copied().map(name).collect(),
+                by: roles.series_columns().map(name).collect(),
+                class: roles.class.map(name),
+                event: roles.event.iter().copied().map(name).collect(),
                 cutoff: roles.cutoff.map(name),
                 quantile: roles.level.map(name),
                 model: roles.long.map(|(model, _)| name(model)),

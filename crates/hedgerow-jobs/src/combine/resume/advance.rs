@@ -4,14 +4,14 @@ use super::saved_options::{check_settings, remember, starts_pooling};
 use crate::Result;
 use crate::combine::options::Options;
 use crate::combine::prepared::Prepared;
-use crate::combine::timing::rounds::Round;
+use crate::combine::timing::rounds::{Round, Rounds};
 use crate::combine::timing::vintages::Reconciler;
 use crate::error::refuse;
 use crate::names::{Lookup, near_twins, shown};
 use crate::text::{counted, folded, quoted};
 use crate::time;
 use hedgerow::combine::{ABSENT, Panel, Replay, Request};
-use hedgerow::internal::{CombinerState, Outcome};
+use hedgerow::internal::{CombinerState, DEFAULT_WINDOW, Outcome};
 use serde::Serialize;
 use std::hash::Hasher;
 
@@ -50,6 +50,9 @@ fn fingerprint(prepared: &Prepared, series: &[String]) -> u64 {
                     .filter_map(|times| times.get(round))
                     .flat_map(|time| time.to_le_bytes()),
             );
+            bytes.extend(
+                panel.events.get(round).into_iter().flatten().flat_map(|number| number.to_le_bytes()),
+            );
             panel.forecasts(round).chain([panel.outcomes[round]]).for_each(|value| bytes.extend(bits(value)));
             hasher.write(&bytes);
             bytes.clear();
@@ -86,8 +89,19 @@ pub(crate) fn advance(
     if starts_pooling(&prepared.settings, state) {
         state.start_pooling();
     }
+    state.start_intervals(&prepared.settings.levels);
     remember(state, options, prepared)?;
     options.window.into_iter().for_each(|window| state.set_window(window));
+    // A window counts rounds, and must last as many times where each has several.
+    let Rounds { times, events, .. } = &prepared.rounds;
+    let tracks = prepared.rounds.tracks.iter().filter(|_| !events.is_empty());
+    if let Some(most) =
+        tracks.flat_map(|track| times[track.rounds.clone()].chunk_by(i64::eq)).map(<[_]>::len).max()
+    {
+        state.set_window(
+            options.window.unwrap_or(DEFAULT_WINDOW).saturating_mul(most as u32).max(state.window()),
+        );
+    }
     prepared.records.times.clock.into_iter().for_each(|clock| state.set_clock(clock));
     let known = state.experts().len();
     admit(state, prepared);
@@ -128,6 +142,7 @@ pub(crate) fn advance(
     if !has_forecasts {
         replay.combined.fill(f64::NAN);
         replay.weights.fill(f64::NAN);
+        replay.bounds.fill(f64::NAN);
     }
     (change.issued, change.repeated, change.too_old) = (advance.issued, advance.repeated, advance.too_old);
     let place = |round: usize| prepared.table.place(prepared.row_of(Round(round)));

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::combine::options::Options;
 use crate::combine::prepared::Prepared;
-use crate::text::{folded, name_of, quoted};
+use crate::text::{folded, name_of, quoted, short};
 use clap::ValueEnum;
 use hedgerow::internal::CombinerState;
 use hedgerow::{Delay, Rule, Settings};
@@ -13,7 +13,9 @@ const LIST_BREAK: &str = "\u{1e}";
 /// Fills in the column options that an earlier run saved.
 pub(crate) fn recall(options: &mut Options, state: &CombinerState) -> Result<()> {
     let (columns, saved) = (&mut options.columns, |key: &str| state.labels().get(key).cloned());
-    for (key, option) in [("target", &mut columns.target), ("quantile", &mut columns.quantile)] {
+    for (key, option) in
+        [("target", &mut columns.target), ("quantile", &mut columns.quantile), ("class", &mut columns.class)]
+    {
         match (&*option, saved(key)) {
             (Some(given), Some(saved)) if folded(given) != folded(&saved) => {
                 return Err(conflict(&format!("--{key} {}", quoted(&saved))));
@@ -27,9 +29,12 @@ pub(crate) fn recall(options: &mut Options, state: &CombinerState) -> Result<()>
     for (key, option) in [("model", &mut columns.model), ("value", &mut columns.value)] {
         *option = option.take().or_else(|| saved(key));
     }
-    for (key, list) in
-        [("by", &mut columns.by), ("experts", &mut columns.experts), ("ignore", &mut columns.ignore)]
-    {
+    for (key, list) in [
+        ("by", &mut columns.by),
+        ("event", &mut columns.event),
+        ("experts", &mut columns.experts),
+        ("ignore", &mut columns.ignore),
+    ] {
         if let Some(saved) = saved(key).filter(|saved| list.is_empty() && !saved.is_empty()) {
             *list = saved.split(LIST_BREAK).map(str::to_owned).collect();
         }
@@ -60,7 +65,10 @@ pub(super) fn check_settings(now: &Settings, state: &CombinerState, with_prior: 
         value.map_or_else(|| format!("no {option}"), |value| format!("{option} {value}"))
     };
     let prior: Vec<_> = saved.prior.iter().map(|(name, weight)| format!("{name}={weight}")).collect();
+    let levels: Vec<_> = saved.levels.iter().map(|level| short(100.0 * level)).collect();
     let differences = [
+        (now.classes != saved.classes, if saved.classes { "--class" } else { "no --class" }.into()),
+        (now.levels != saved.levels && !saved.levels.is_empty(), format!("--level {}", levels.join(","))),
         (now.rule != saved.rule, format!("--rule {}", saved.rule)),
         (now.loss != saved.loss, format!("--loss {}", saved.loss)),
         (now.gradient != saved.gradient, "the gradient trick, not --no-gradient".into()),
@@ -94,23 +102,27 @@ pub(super) fn check_settings(now: &Settings, state: &CombinerState, with_prior: 
 
 pub(super) fn remember(state: &mut CombinerState, options: &Options, prepared: &Prepared) -> Result<()> {
     let (columns, name) = (&options.columns, |&column: &usize| prepared.table.columns[column].name.clone());
-    let by = prepared.roles.by.iter().map(name).collect::<Vec<_>>().join(LIST_BREAK);
-    match state.labels().get("by") {
-        Some(saved) if folded(saved) != folded(&by) && saved.is_empty() => {
-            return Err(conflict("one series and no --by"));
+    let (roles, has_events) = (&prepared.roles, !prepared.rounds.events.is_empty());
+    let by = roles.series_columns().map(|column| name(&column)).collect::<Vec<_>>().join(LIST_BREAK);
+    let mut event: Vec<_> = roles.event.iter().map(name).collect();
+    event.sort_by_key(|name| folded(name));
+    let event = event.join(LIST_BREAK);
+    for (key, now, none) in [("by", &by, "one series and no --by"), ("event", &event, "no --event")] {
+        let saved = state.labels().get(key).map_or("", String::as_str);
+        if state.labels().contains_key("by") && folded(saved) != folded(now) {
+            let option = format!("--{key} {}", quoted(&saved.replace(LIST_BREAK, ",")));
+            return Err(conflict(if saved.is_empty() { none } else { &option }));
         }
-        Some(saved) if folded(saved) != folded(&by) => {
-            return Err(conflict(&format!("--by {}", quoted(&saved.replace(LIST_BREAK, ",")))));
-        }
-        _ => {}
     }
     let list = |list: &[String]| Some(list.join(LIST_BREAK)).filter(|joined| !joined.is_empty());
     let labels = [
         ("by", Some(by)),
+        ("event", Some(event).filter(|event| !event.is_empty())),
+        ("class", roles.class.as_ref().map(name)),
         ("target", columns.target.clone().or_else(|| prepared.roles.targets.first().map(|_| "y".into()))),
         ("no-pool", options.learning.no_pool.then(String::new)),
         ("time", columns.time.clone()),
-        ("cutoff", columns.cutoff.clone()),
+        ("cutoff", columns.cutoff.clone().or_else(|| roles.cutoff.as_ref().filter(|_| has_events).map(name))),
         ("quantile", columns.quantile.clone()),
         ("model", columns.model.clone()),
         ("value", columns.value.clone()),

@@ -16,8 +16,11 @@ pub(crate) fn read_plan(
     several: bool,
 ) -> (Vec<Want>, bool) {
     let names: Vec<_> = heading.names.iter().map(|name| folded(name)).collect();
-    let (experts, ignored, by) =
-        (candidates(&options.experts), candidates(&options.ignore), candidates(&options.by));
+    let (experts, ignored, by) = (
+        candidates(&options.experts),
+        candidates(&options.ignore),
+        candidates(&[&options.by[..], &options.event, options.class.as_slice()].concat()),
+    );
     let given = |option: &Option<String>, defaults: &[&str]| match option {
         Some(name) => vec![folded(name)],
         None => defaults
@@ -47,10 +50,10 @@ pub(crate) fn read_plan(
             !list.is_empty() && (list.contains(name) || list.contains(&model()))
         };
         let group = heading.groups.get(column).map(|group| folded(group));
-        if target.contains(name)
-            || group.is_some_and(|group| target.contains(&group))
-            || is_long && values.contains(name)
-        {
+        let is_target = target.contains(name) || group.is_some_and(|group| target.contains(&group));
+        if is_target && (options.class.is_some() || is_hub) {
+            Want::Both
+        } else if is_target || is_long && values.contains(name) {
             Want::Number
         } else if by.contains(name) || series.contains(name) || is_long && models.contains(name) {
             Want::Key

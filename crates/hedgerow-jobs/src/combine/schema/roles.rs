@@ -20,6 +20,10 @@ pub(crate) struct Roles {
     pub target_name: Option<String>,
     pub time: Option<usize>,
     pub by: Vec<usize>,
+    /// Series columns that act as events do, since classes have one learner for all series.
+    pub pooled_by: Vec<usize>,
+    pub event: Vec<usize>,
+    pub class: Option<usize>,
     pub cutoff: Option<usize>,
     pub level: Option<usize>,
     pub horizon: Option<usize>,
@@ -54,7 +58,7 @@ impl Roles {
         if table.rows == 0 && !leeway.continued {
             refuse!("{}: the table has a header and no rows; add some", table.name());
         }
-        for &column in &roles.targets {
+        for &column in roles.targets.iter().filter(|_| options.class.is_none()) {
             table.check_numbers(column, ", or leave the cell empty")?;
         }
         roles.find_forecasts(table, options, leeway)?;
@@ -64,13 +68,17 @@ impl Roles {
     fn keys(table: &Table, options: &ColumnOptions, leeway: Leeway) -> Result<Self> {
         let lookup = Lookup::new(table.columns.iter().map(|column| &column.name));
         let (by, mut taken) = (split_list(&options.by, &lookup), candidates(&options.ignore));
-        taken.extend(candidates(&options.experts).into_iter().chain(by.iter().map(|name| folded(name))));
+        let event = split_list(&options.event, &lookup);
+        taken.extend(
+            candidates(&options.experts).into_iter().chain(by.iter().chain(&event).map(|name| folded(name))),
+        );
         taken.extend(
             [
                 &options.target,
                 &options.time,
                 &options.cutoff,
                 &options.quantile,
+                &options.class,
                 &options.model,
                 &options.value,
             ]
@@ -117,7 +125,21 @@ impl Roles {
             Some(name) if leeway.continued => table.find(name)?,
             given => role(given, "--cutoff", if is_hub { &ORIGINS } else { &["cutoff"] })?,
         };
-        roles.level = role(&options.quantile, "--quantile", if is_hub { &HUB[1..2] } else { &LEVELS })?;
+        let only_pmf =
+            |column| table.keys(column).as_text().entries().all(|kind| kind.eq_ignore_ascii_case("pmf"));
+        roles.class = match &options.class {
+            // Outcomes that come on their own may just name the class.
+            Some(name) if leeway.continued => table.find(name)?,
+            given => role(
+                given,
+                "--class",
+                if roles.output_type.is_some_and(only_pmf) { &HUB[1..2] } else { &[] },
+            )?,
+        };
+        roles.event = event.iter().map(|name| table.require(name, "--event")).collect::<Result<_>>()?;
+        let levels: &[&str] = if is_hub { &HUB[1..2] } else { &LEVELS };
+        roles.level =
+            role(&options.quantile, "--quantile", if roles.class.is_some() { &[] } else { levels })?;
         let keyed = |names| {
             Ok::<_, crate::Error>(table.find_any(names)?.filter(|&column| {
                 table.columns[column].keys.is_some()
@@ -167,6 +189,8 @@ impl Roles {
             roles.time.as_slice(),
             roles.cutoff.as_slice(),
             roles.level.as_slice(),
+            roles.class.as_slice(),
+            &roles.event,
         ]
         .concat();
         exclusive.extend(roles.long.iter().flat_map(|&(model, value)| [model, value]));
@@ -181,15 +205,24 @@ impl Roles {
         Ok(roles)
     }
 
-    /// Of a hub's rows, only forecasts of a number on a date can be combined.
+    /// Of a hub's rows, only forecasts for a date can be combined: those of a number, or else those of a class.
     fn drop_other_tasks(&self, table: &mut Table, output_type: usize) {
         type Test = fn(&str) -> bool;
         let tests: [(Option<usize>, Test, &str); 3] = [
-            (
-                Some(output_type),
-                |kind| ["quantile", "mean", "median"].iter().any(|known| known.eq_ignore_ascii_case(kind)),
-                "whose output_type is not quantile, mean or median",
-            ),
+            match self.class {
+                Some(_) => (
+                    Some(output_type),
+                    |kind| kind.eq_ignore_ascii_case("pmf"),
+                    "whose output_type is not pmf",
+                ),
+                None => (
+                    Some(output_type),
+                    |kind| {
+                        ["quantile", "mean", "median"].iter().any(|known| known.eq_ignore_ascii_case(kind))
+                    },
+                    "whose output_type is not quantile, mean or median; for pmf, set --class output_type_id",
+                ),
+            },
             (self.time, |time| !is_missing(time), "whose target has no date"),
             (self.level, |level| !matches!(level.parse(), Ok(0.0 | 1.0)), "at the quantile level 0 or 1"),
         ];
@@ -204,11 +237,24 @@ impl Roles {
 
     /// The columns that identify a row, in the table's order.
     pub fn key_columns(&self) -> Vec<usize> {
-        let single = [self.time, self.cutoff, self.level, self.horizon, self.origin];
-        let mut keys: Vec<_> = single.into_iter().flatten().chain(self.by.iter().copied()).collect();
+        let single = [self.time, self.cutoff, self.level, self.class, self.horizon, self.origin];
+        let mut keys = [&self.by[..], &self.pooled_by, &self.event].concat();
+        keys.extend(single.into_iter().flatten());
         keys.sort_unstable();
         keys.dedup();
         keys
+    }
+
+    /// The columns that tell apart a learner's events of one time. A hub's class may be a change since the cutoff.
+    pub fn event_columns(&self) -> Vec<usize> {
+        let horizon = self.horizon.filter(|_| self.class.is_some() && self.output_type.is_some());
+        let all = [&self.pooled_by[..], &self.event, horizon.as_slice()].concat();
+        all.into_iter().filter(|&column| Some(column) != self.output_type).collect()
+    }
+
+    /// The series columns, whether or not they share one learner.
+    pub fn series_columns(&self) -> impl Iterator<Item = usize> {
+        self.by.iter().chain(&self.pooled_by).copied()
     }
 
     fn assigned(&self) -> Vec<usize> {
@@ -216,9 +262,24 @@ impl Roles {
         self.key_columns().into_iter().chain(self.targets.iter().copied()).chain(long).collect()
     }
 
-    fn find_forecasts(&mut self, table: &Table, options: &ColumnOptions, leeway: Leeway) -> Result<()> {
+    fn find_forecasts(&mut self, table: &mut Table, options: &ColumnOptions, leeway: Leeway) -> Result<()> {
         let (assigned, ignored, chosen) =
             (self.assigned(), candidates(&options.ignore), candidates(&options.experts));
+        let is_bound =
+            |column: usize| self.level.is_some() || interval_end(&table.columns[column].name).is_some();
+        let bounds: Vec<_> = (0..table.columns.len())
+            .filter(|&column| is_bound(column) && !self.targets.contains(&column))
+            .collect();
+        for column in bounds {
+            if let count @ 1.. = table.forgive_infinities(column) {
+                let name = quoted(&table.columns[column].name);
+                table.remarks.push(format!(
+                    "{} in column {name} counted as missing",
+                    counted(count, "infinite bound")
+                ));
+            }
+        }
+        let table = &*table;
         for (column, own) in table.columns.iter().enumerate().filter(|(column, _)| !assigned.contains(column))
         {
             let (name, model) = (folded(&own.name), folded(model_in(&own.name)));

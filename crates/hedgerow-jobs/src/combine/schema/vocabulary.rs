@@ -22,6 +22,11 @@ pub(crate) fn interval_end(name: &str) -> Option<(&str, f64)> {
     Some((&name[..at], (100.0 + sign * width) / 200.0))
 }
 
+/// How the name of a column at this level ends, as in `-lo-80`.
+pub(crate) fn ending_of(level: f64) -> String {
+    format!("-{}-{}", if level < 0.5 { "lo" } else { "hi" }, ((level - 0.5).abs() * 2e10).round() / 1e8)
+}
+
 /// The model that a column belongs to.
 pub(crate) fn model_in(name: &str) -> &str {
     interval_end(name).map_or(name, |(model, _)| model)

@@ -1,6 +1,7 @@
 //! Outcomes that are kept in a table of their own.
 
 use crate::Result;
+use crate::combine::layout::events::{Classes, event_numbers, indicators};
 use crate::combine::layout::{files, hub};
 use crate::combine::options::Options;
 use crate::combine::schema::roles::Roles;
@@ -14,6 +15,7 @@ use crate::text::{folded, listed, quoted};
 use crate::time::{self, Dates, Times};
 use foldhash::HashMap;
 use hedgerow::Monitor;
+use hedgerow::combine::Event;
 use hedgerow::internal::Clock;
 use std::ops::Range;
 
@@ -24,6 +26,7 @@ const AS_OF: &str = "as_of";
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Version {
     pub time: i64,
+    pub event: Event,
     /// When it was published; `i64::MIN` if the table does not say.
     pub published: i64,
     pub value: f64,
@@ -40,7 +43,7 @@ pub(crate) struct OutcomeTable {
     /// For each key of a series, whether this table has it.
     has_key: Vec<bool>,
     series: HashMap<String, Range<usize>>,
-    /// By series, time and publication.
+    /// By series, time, event and publication.
     versions: Vec<Version>,
 }
 
@@ -57,7 +60,9 @@ impl OutcomeTable {
         let by: Vec<_> = roles.by.iter().map(|&column| name(column)).collect();
         let own_time = roles.time.map(name).filter(|name| !is_unnamed(name));
         let times: Vec<_> = own_time.as_deref().into_iter().chain(TIMES).chain(HUB_TIMES).collect();
+        let events: Vec<_> = roles.event_columns().into_iter().chain(roles.class).map(name).collect();
         let want = |name: &String| match folded(name) {
+            name if events.contains(&name) => Want::Key,
             name if times.contains(&&*name) || name == AS_OF => Want::Time,
             name if by.contains(&name)
                 || SERIES.contains(&&*name)
@@ -66,6 +71,7 @@ impl OutcomeTable {
             {
                 Want::Key
             }
+            _ if roles.class.is_some() => Want::Both,
             _ => Want::Guess,
         };
         let input = input
@@ -77,18 +83,27 @@ impl OutcomeTable {
             (heading.names.iter().map(want).collect(), false)
         })?;
         if let Some(column) = table.find(HUB[0])? {
-            let numeric = table
-                .keys(column)
-                .map(|kind| is_missing(kind) || ["quantile", "mean", "median", "sample"].contains(&kind));
-            table.retain(|row| numeric[row]);
+            let kinds: &[&str] =
+                if roles.class.is_some() { &["pmf"] } else { &["quantile", "mean", "median", "sample"] };
+            let wanted = table.keys(column).map(|kind| is_missing(kind) || kinds.contains(&kind));
+            table.retain(|row| wanted[row]);
         }
         let time = table
             .find_any(&times)?
             .or_else(|| timeline::dated_index(&table))
             .filter(|_| roles.time.is_some());
         timeline::drop_non_rounds(&mut table, time);
-        let column = outcome_column(&table, options.columns.target.as_deref())?;
-        table.check_numbers(column, ", or leave the cell empty")?;
+        let class = roles.class.map(|column| table.find(&name(column))).transpose()?.flatten();
+        let column =
+            outcome_column(&table, options.columns.target.as_deref()).or_else(|error| class.ok_or(error))?;
+        let (values, events) = match roles.class.is_some() || !roles.event.is_empty() {
+            true if time.is_none() => refuse!(
+                "{}: outcomes of events are matched by their time; give both tables a time column of one name, and set --time to it",
+                table.name()
+            ),
+            true => of_events(&table, (column, class), forecasts, roles)?,
+            false => (numbers(&table, column)?, Vec::new()),
+        };
 
         check_other_keys(&table, column, forecasts, roles, time.is_none())?;
         let mut keys = Vec::new();
@@ -127,13 +142,32 @@ impl OutcomeTable {
             .unwrap_or_else(one_series);
         let version = |(row, value): (usize, f64)| Version {
             time: times.values.get(row).copied().unwrap_or(row as i64),
+            event: events.get(row).copied().unwrap_or_default(),
             published: published.values.get(row).copied().unwrap_or(i64::MIN),
             value,
             row: row as u32,
         };
         let mut versions: Vec<_> =
-            table.values(column).enumerate().filter(|(_, value)| !value.is_nan()).map(version).collect();
-        let key = |version: &Version| (groups.of_row[version.row as usize], version.time, version.published);
+            values.into_iter().enumerate().filter(|(_, value)| !value.is_nan()).map(version).collect();
+        if let Some(horizon) =
+            roles.horizon.filter(|own| roles.event_columns().contains(own) && !roles.event.contains(own))
+            && table.find(&name(horizon))?.is_none()
+        {
+            // The outcome is then the same at every horizon.
+            let terms: std::collections::BTreeSet<_> =
+                event_numbers(forecasts, &[horizon]).into_iter().collect();
+            let at = |version: Version, term: u64| Version {
+                event: [version.event[0].wrapping_add(term), version.event[1]],
+                ..version
+            };
+            versions = versions
+                .into_iter()
+                .flat_map(|version| terms.iter().map(move |&term| at(version, term)))
+                .collect();
+        }
+        let key = |version: &Version| {
+            (groups.of_row[version.row as usize], version.time, version.event, version.published)
+        };
         versions.sort_by_key(key);
         let clash = |pair: &&[Version]| key(&pair[0]) == key(&pair[1]) && pair[0].value != pair[1].value;
         if let Some(&[first, second]) = versions.windows(2).find(clash).filter(|_| time.is_some()) {
@@ -180,9 +214,13 @@ impl OutcomeTable {
     /// Identifies the outcomes, whatever their order.
     pub fn fingerprint(&self) -> u64 {
         let series = |(name, range): (&String, &Range<usize>)| {
-            let numbers = self.versions[range.clone()]
-                .iter()
-                .flat_map(|version| [version.time as u64, version.published as u64, version.value.to_bits()]);
+            let numbers = self.versions[range.clone()].iter().flat_map(|version| {
+                [
+                    version.time as u64 ^ version.event[0] ^ version.event[1],
+                    version.published as u64,
+                    version.value.to_bits(),
+                ]
+            });
             twox_hash::XxHash3_64::oneshot(
                 &name.bytes().chain(numbers.flat_map(u64::to_le_bytes)).collect::<Vec<_>>(),
             )
@@ -197,6 +235,43 @@ impl OutcomeTable {
             .min_by_key(|(_, range)| range.start)
             .map(|(name, range)| (&**name, self.versions[range.start].time))
     }
+}
+
+fn numbers(table: &Table, column: usize) -> Result<Vec<f64>> {
+    table.check_numbers(column, ", or leave the cell empty").map(|()| table.column(column))
+}
+
+/// Each row's outcome and event. With classes, a row names the one that came true, or has 1 or 0 beside a `class`.
+fn of_events(
+    table: &Table,
+    (column, class): (usize, Option<usize>),
+    forecasts: &Table,
+    roles: &Roles,
+) -> Result<(Vec<f64>, Vec<Event>)> {
+    let mut columns = Vec::new();
+    for own in roles.event_columns() {
+        let name = &forecasts.columns[own].name;
+        match table.find(name)? {
+            Some(column) => columns.push(column),
+            None if Some(own) == roles.horizon && !roles.event.contains(&own) => {}
+            None => refuse!(
+                "{}: there is no column {}, which says what event an outcome is for; add it",
+                table.name(),
+                quoted(name)
+            ),
+        }
+    }
+    let events = event_numbers(table, &columns).into_iter();
+    if roles.class.is_none() {
+        return Ok((numbers(table, column)?, events.map(|event| [event, 0]).collect()));
+    }
+    let (mut values, classes) = match class.filter(|&class| class != column).zip(indicators(table, column)) {
+        // Other targets have other classes, which need not have been forecast.
+        Some((class, values)) => (values, Classes::default().named_in(table, class)?),
+        None => (vec![1.0; table.rows], Classes::of(forecasts, roles).named_in(table, column)?),
+    };
+    values.iter_mut().zip(&classes).filter(|own| own.1.is_none()).for_each(|own| *own.0 = f64::NAN);
+    Ok((values, events.zip(classes).map(|(event, class)| [event, class.unwrap_or(1)]).collect()))
 }
 
 /// Columns that are not used to match rows must not say that the match is wrong.

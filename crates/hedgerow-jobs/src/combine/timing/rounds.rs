@@ -1,8 +1,8 @@
 //! Sorts records into tracks: one for each series, horizon and level.
 
-use super::cutoffs;
 use super::outcomes::OutcomeTable;
 use super::vintages::Reconciler;
+use super::{cutoffs, partial};
 use crate::Result;
 use crate::combine::layout::merge::repeated;
 use crate::combine::layout::records::{Record, Records, agree};
@@ -12,7 +12,7 @@ use crate::names::shown;
 use crate::table::Table;
 use crate::text::{counted, listed, quoted};
 use crate::time;
-use hedgerow::combine::Track;
+use hedgerow::combine::{Event, Track};
 use hedgerow::internal::{CombinerState, Outcome};
 
 /// A place in [`Rounds`], and so in the panel.
@@ -27,7 +27,10 @@ pub(crate) struct Rounds {
     pub outcomes: Vec<f64>,
     /// The outcomes as they finally stood, if they were revised.
     pub finals: Vec<f64>,
+    /// With classes, the outcomes to score.
+    pub scored: Vec<f64>,
     pub times: Vec<i64>,
+    pub events: Vec<Event>,
     pub cutoffs: Vec<i64>,
     pub due: Vec<i64>,
     pub tracks: Vec<Track>,
@@ -35,12 +38,17 @@ pub(crate) struct Rounds {
     pub arrivals: Vec<Vec<Outcome>>,
     /// Rows with no cutoff: how many, how many of them lie beyond the horizons learned, and the longest such horizon.
     pub future: (usize, usize, i32),
-    /// Forecasts that sat out a round for lack of a level.
-    pub incomplete: usize,
+    /// The experts that gave forecasts with only some of the levels, and how many.
+    pub partial: Vec<(String, usize)>,
     pub warnings: Vec<String>,
 }
 
 impl Rounds {
+    /// The outcomes as they finally stood.
+    pub fn finals(&self) -> &[f64] {
+        if self.finals.is_empty() { &self.outcomes } else { &self.finals }
+    }
+
     pub fn record(&self, Round(round): Round) -> Record {
         self.records.get(round).map_or(Record::at(round), |&record| Record(record))
     }
@@ -53,6 +61,8 @@ pub(crate) struct Sorter<'a> {
     pub outcome_table: Option<&'a OutcomeTable>,
     pub state: Option<&'a CombinerState>,
     pub by_cutoff: bool,
+    /// Whether an expert sits out a forecast that it gave only in part.
+    pub bench: bool,
 }
 
 impl Sorter<'_> {
@@ -67,6 +77,7 @@ impl Sorter<'_> {
         let mut horizons = std::mem::take(&mut self.records.horizons);
         let ranked = self.by_cutoff && horizons.is_empty();
         horizons.resize(if self.by_cutoff { self.records.count } else { 0 }, 0);
+        let mut partial = Vec::new();
         for (series, span) in spans.iter().cloned() {
             let own = &mut order[span];
             self.sort_series(own)?;
@@ -76,8 +87,12 @@ impl Sorter<'_> {
             if !future.is_empty() {
                 self.cap_future(series, own, &future, &mut horizons, &mut rounds.future);
             }
-            rounds.incomplete += self.bench_incomplete(own);
+            if !self.records.levels.is_empty() {
+                partial::find(self.table, self.records, own, self.bench, &mut partial);
+            }
         }
+        let partial = self.records.experts.iter().zip(partial).filter(|own| own.1 > 0);
+        rounds.partial = partial.map(|(name, count)| (name.clone(), count)).collect();
 
         let (table, roles, records) = (&*self.table, self.roles, &*self.records);
         let hub_lag = i64::from(roles.output_type.is_some());
@@ -87,7 +102,7 @@ impl Sorter<'_> {
             || !records.levels.is_empty()
             || self.outcome_table.is_some()
             || self.state.is_some();
-        let reconciles = shares_outcomes && roles.time.is_some();
+        let reconciles = shares_outcomes && (roles.time.is_some() || !records.events.is_empty());
         let mut known = Vec::new();
         rounds.arrivals.resize(if self.state.is_some() { spans.len() } else { 0 }, Vec::new());
         for (series, span) in spans {
@@ -117,8 +132,11 @@ impl Sorter<'_> {
                 start += own.len();
             }
             for &record in own.iter().filter(|_| reconciles) {
-                let (outcome, due, last) =
-                    reconciler.settle(&known, records.time(record), records.outcomes[record.index()]);
+                let (outcome, due, last) = reconciler.settle(
+                    &known,
+                    (records.time(record), records.event(record)),
+                    records.outcomes[record.index()],
+                );
                 rounds.outcomes.push(outcome);
                 rounds.due.extend(self.by_cutoff.then_some(due));
                 rounds.finals.extend(
@@ -171,6 +189,7 @@ impl Sorter<'_> {
         let order = if in_place { Vec::new() } else { order };
         rounds.times = in_order(std::mem::take(&mut self.records.times.values), &order);
         rounds.cutoffs = in_order(std::mem::take(&mut self.records.cutoffs), &order);
+        rounds.events = in_order(std::mem::take(&mut self.records.events), &order);
         let outcomes = std::mem::take(&mut self.records.outcomes);
         if !reconciles {
             rounds.outcomes = in_order(outcomes, &order);
@@ -230,16 +249,14 @@ impl Sorter<'_> {
         Ok(())
     }
 
-    /// Sorts by cutoff, time and level, and refuses a repeat.
+    /// Sorts by cutoff, time, event and level, and refuses a repeat.
     fn sort_series(&mut self, own: &mut [Record]) -> Result<()> {
         let records = &*self.records;
         let times = &records.times.values;
         if times.is_empty() {
             return Ok(());
         }
-        let key = |record: Record| {
-            (records.cutoffs.get(record.index()), times[record.index()], records.level_key(record))
-        };
+        let key = |record: Record| (records.identity(record), records.level_key(record));
         if own.windows(2).all(|pair| times[pair[0].index()] < times[pair[1].index()]) && !self.by_cutoff {
             return Ok(());
         }
@@ -272,44 +289,6 @@ impl Sorter<'_> {
                     (longest, counts.1 + 1, counts.2.max(longest));
             }
         }
-    }
-
-    /// An expert that lacks some level of a forecast sits it out, so that all levels average the same experts.
-    fn bench_incomplete(&mut self, own: &[Record]) -> usize {
-        let records = &mut *self.records;
-        if records.levels.is_empty() {
-            return 0;
-        }
-        let (values, stride) = match &mut records.own_values {
-            Some((values, stride)) => (values, *stride),
-            None => (&mut self.table.numbers, self.table.stride),
-        };
-        let key =
-            |record: Record| (records.cutoffs.get(record.index()), records.times.values[record.index()]);
-        let (mut benched, mut counts) = (0, vec![0; records.columns.len()]);
-        for forecast in own.chunk_by(|&a, &b| key(a) == key(b)) {
-            let quantiles = forecast
-                .iter()
-                .map(|&record| record.index())
-                .filter(|&record| !records.levels[record].is_nan());
-            let mut levels = 0;
-            counts.fill(0);
-            for record in quantiles.clone() {
-                let mut any = false;
-                for (count, &column) in counts.iter_mut().zip(&records.columns) {
-                    let present = !values[record * stride + column].is_nan();
-                    (*count, any) = (*count + usize::from(present), any | present);
-                }
-                levels += usize::from(any);
-            }
-            for (_, &column) in
-                counts.iter().zip(&records.columns).filter(|&(&count, _)| count > 0 && count < levels)
-            {
-                quantiles.clone().for_each(|record| values[record * stride + column] = f64::NAN);
-                benched += 1;
-            }
-        }
-        benched
     }
 
     fn no_match(&self, outcome_table: &OutcomeTable) -> crate::Error {

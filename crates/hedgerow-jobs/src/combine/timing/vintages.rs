@@ -5,6 +5,7 @@ use crate::Result;
 use crate::combine::layout::records::{Record, Records};
 use crate::error::refuse;
 use crate::table::{Row, Table};
+use hedgerow::combine::Event;
 use hedgerow::internal::Outcome;
 
 /// An outcome as it was first usable, and as it finally stood.
@@ -37,12 +38,12 @@ impl Reconciler<'_> {
         known: &mut Vec<Vintages>,
     ) -> Result<()> {
         let (cutoff, time) = (|record| records.cutoff(record), |record| records.time(record));
+        let key = |known: &Vintages| (known.first.time, known.first.event);
         let mut latest: Option<(Record, f64)> = None;
         known.clear();
         for &record in own {
             let (value, row) = (records.outcomes[record.index()], records.row(record));
-            match latest.filter(|&(other, _)| (cutoff(other), time(other)) == (cutoff(record), time(record)))
-            {
+            match latest.filter(|&(other, _)| records.identity(other) == records.identity(record)) {
                 _ if value.is_nan() => {}
                 Some((other, old)) if old != value => {
                     let places = self.table.places(records.row(other), row);
@@ -51,7 +52,12 @@ impl Reconciler<'_> {
                 Some(_) => {}
                 None => {
                     known.push(Vintages {
-                        first: Outcome { time: time(record), value, due: time(record) },
+                        first: Outcome {
+                            time: time(record),
+                            event: records.event(record),
+                            value,
+                            due: time(record),
+                        },
                         last: value,
                         row: Some(row),
                     });
@@ -67,14 +73,13 @@ impl Reconciler<'_> {
             known.extend(
                 outcome_table
                     .of(&name())
-                    .chunk_by(|a, b| a.time == b.time)
+                    .chunk_by(|a, b| (a.time, a.event) == (b.time, b.event))
                     .map(|versions| self.choose(versions, first_cutoff_from)),
             );
         }
-        known.sort_by_key(|known| known.first.time);
-        for pair in known
-            .windows(2)
-            .filter(|pair| pair[0].first.time == pair[1].first.time && pair[0].last != pair[1].last)
+        known.sort_by_key(key);
+        for pair in
+            known.windows(2).filter(|pair| key(&pair[0]) == key(&pair[1]) && pair[0].last != pair[1].last)
         {
             let (old, new) = (pair[0].last, pair[1].last);
             match (pair[0].row, pair[1].row, self.outcome_table) {
@@ -103,7 +108,7 @@ impl Reconciler<'_> {
         }
         // The table of outcomes has the last word, and else the first window.
         known.dedup_by(|later, kept| {
-            let same = later.first.time == kept.first.time;
+            let same = key(later) == key(kept);
             if same && later.row.is_none() {
                 *kept = *later;
             }
@@ -118,16 +123,22 @@ impl Reconciler<'_> {
         let (time, due) = (versions[0].time, versions[0].time.max(usable(&versions[0])));
         let cutoff = first_cutoff_from(due).unwrap_or(due);
         let value = versions[versions.partition_point(|version| usable(version) <= cutoff) - 1].value;
-        Vintages { first: Outcome { time, value, due }, last: versions[versions.len() - 1].value, row: None }
+        Vintages {
+            first: Outcome { time, event: versions[0].event, value, due },
+            last: versions[versions.len() - 1].value,
+            row: None,
+        }
     }
 
     /// What a record learns, when it may, and what it is scored against.
-    pub fn settle(&mut self, known: &[Vintages], time: i64, own: f64) -> (f64, i64, f64) {
-        let Ok(at) = known.binary_search_by_key(&time, |known| known.first.time) else {
+    pub fn settle(&mut self, known: &[Vintages], (time, event): (i64, Event), own: f64) -> (f64, i64, f64) {
+        let Some((&Vintages { first, last, row }, value)) =
+            Outcome::find(known, |known| known.first, time, event)
+        else {
             return (own, time, own);
         };
-        let Vintages { first, last, row } = known[at];
+        let last = if first.event == event { last } else { value };
         self.matched += usize::from(row.is_none());
-        if row.is_some() && !own.is_nan() { (own, time, own) } else { (first.value, first.due, last) }
+        if row.is_some() && !own.is_nan() { (own, time, own) } else { (value, first.due, last) }
     }
 }

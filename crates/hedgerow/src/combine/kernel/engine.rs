@@ -4,10 +4,10 @@ use super::time_loop::Kernel;
 use crate::combine::method::{
     Auto, InverseError, MOST_RIDGE_EXPERTS, Median, Method, Mixture, Ogd, Ridge, round_extent,
 };
-use crate::rule::with_rule;
+use crate::rule::{Uniform, with_rule};
 use crate::settings::Family;
 use crate::simd::Shape;
-use crate::{Error, Result, Rule, Settings};
+use crate::{Error, Loss, Result, Rule, Settings};
 
 /// A kernel, and what the driver needs to know about it.
 pub(crate) struct Engine {
@@ -19,8 +19,23 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub fn new(settings: &Settings, experts: usize) -> Result<Self> {
+    /// The engines for point forecasts and, if the rule can take them, for quantiles.
+    pub fn pair(settings: &Settings, experts: usize) -> Result<(Self, Option<Self>)> {
         settings.validate()?;
+        // Where a learner for the whole series does all the work, a track only keeps its rounds.
+        let idle = || Self {
+            own_slots: settings.rule == Rule::Auto,
+            ..Self::of(Mixture { rule: Uniform, loss: settings.loss, gradient: true })
+        };
+        let quantiles = match settings.rule {
+            Rule::Auto => Some(idle()),
+            Rule::Ridge => None,
+            _ => Some(Self::new(&Settings { loss: Loss::Pinball(0.5), ..settings.clone() }, experts)?),
+        };
+        Ok((if settings.classes { idle() } else { Self::new(settings, experts)? }, quantiles))
+    }
+
+    fn new(settings: &Settings, experts: usize) -> Result<Self> {
         let (loss, discount) = (settings.loss, settings.discount.unwrap_or(1.0));
         let gradient = settings.gradient && settings.rule != Rule::Leader;
         Ok(match settings.family(experts) {

@@ -73,6 +73,7 @@ impl Recorder<'_, '_> {
                 number: model.rounds + step as u64,
                 cutoff,
                 time,
+                event: panel.event(index),
                 due,
                 outcome,
                 reported: issued,

@@ -153,7 +153,7 @@ impl Statistic for Covariance<'_> {
     }
 
     /// A factor for the weight of an expert that has not been seen, and then one for each expert.
-    fn digest(&self, totals: &[f64]) -> Vec<f64> {
+    fn digest(&self, totals: &[f64], _: u64) -> Vec<f64> {
         let (blocks, start) =
             (totals.as_chunks::<LANES>().0, |expert| start_of(expert / LANES, self.experts.len()));
         let own = |expert: usize, part: usize| blocks[start(expert) + part][expert % LANES];

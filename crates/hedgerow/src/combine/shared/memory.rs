@@ -1,27 +1,87 @@
 //! What sharing remembers between runs.
 
-use super::covariance::{self, Covariance};
-use super::pool::Pool;
+use super::pool::{Pool, Statistic};
+use crate::Delay;
 use crate::combine::timing::{History, expire};
-use crate::simd::*;
-use crate::{Delay, Settings};
 
-/// A pool for each quantile level, and one for point forecasts.
+/// What a pool sums, or what a series' learner works on. State files hold the numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The errors of forecasts of one level.
+    Errors = 0,
+    /// The losses of forecasts that have several levels.
+    Quantiles = 1,
+    /// How much wider their combined interval had to be.
+    Widths = 2,
+    /// The residuals of a combined point forecast.
+    Residuals = 3,
+    /// Probabilities of classes.
+    Classes = 4,
+}
+
+impl Kind {
+    /// Every kind, by its number.
+    pub const ALL: [Self; 5] = [Self::Errors, Self::Quantiles, Self::Widths, Self::Residuals, Self::Classes];
+
+    /// A pool of the second pass is made from forecasts that use those of the first.
+    pub(super) fn pass(self) -> u8 {
+        u8::from(matches!(self, Self::Widths | Self::Residuals))
+    }
+}
+
+/// Names a pool, or a series' learner.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Key {
+    /// What it is for.
+    pub kind: Kind,
+    /// The quantile level, if there is one for each.
+    pub level: Option<f64>,
+}
+
+impl From<Kind> for Key {
+    fn from(kind: Kind) -> Self {
+        Self { kind, level: None }
+    }
+}
+
+/// An outcome that joins a pool or leaves it, between runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Change {
+    pub outcome: f64,
+    pub due: i64,
+    /// −1 if it leaves.
+    pub sign: f64,
+    /// When the case's earlier outcome was due, if it had one.
+    pub replaces: Option<i64>,
+}
+
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Pools(pub Vec<(Option<f64>, Pool)>);
+pub(crate) struct Pools(pub Vec<(Key, Pool)>);
 
 impl Pools {
-    pub fn get(&self, level: Option<f64>) -> Option<&Pool> {
-        self.0.iter().find(|pool| pool.0 == level).map(|pool| &pool.1)
+    pub fn get(&self, key: Key) -> Option<&Pool> {
+        self.0.iter().find(|pool| pool.0 == key).map(|pool| &pool.1)
     }
 
-    pub fn open(&mut self, level: Option<f64>, experts: &[String]) -> &mut Pool {
-        let at = self.0.iter().position(|pool| pool.0 == level).unwrap_or_else(|| {
-            self.0.push((level, Pool::default()));
+    pub fn open(&mut self, key: Key, statistic: &impl Statistic, experts: usize) -> &mut Pool {
+        let at = self.0.iter().position(|pool| pool.0 == key).unwrap_or_else(|| {
+            self.0.push((key, Pool::default()));
             self.0.len() - 1
         });
-        self.0[at].1.make_room(&Covariance { experts }, experts.len());
+        self.0[at].1.make_room(statistic, experts);
         &mut self.0[at].1
+    }
+
+    /// The sums that a change goes into. There are none if the totals have the earlier outcome, which then stays.
+    pub fn changed(
+        &mut self,
+        key: Key,
+        statistic: &impl Statistic,
+        experts: usize,
+        change: Change,
+    ) -> Option<&mut [f64]> {
+        let pool = self.open(key, statistic, experts);
+        change.replaces.is_none_or(|due| due > pool.cutoff).then(|| pool.waiting_at(change.due))
     }
 
     /// Drops what none of the series that use these pools will need.
@@ -31,21 +91,34 @@ impl Pools {
         series: impl ExactSizeIterator<Item = &'a [SeriesModel]> + Clone,
     ) {
         let count = series.len().saturating_mul(delay.horizon().unwrap_or(1) as usize);
-        for (level, pool) in &mut self.0 {
-            let models = series.clone().flatten().filter(|model| model.level == *level);
+        for (key, pool) in &mut self.0 {
+            let reader = if key.kind == Kind::Widths { Kind::Quantiles.into() } else { *key };
+            let models = series.clone().flatten().filter(|model| model.key == reader);
             pool.prune(count, models.flat_map(|model| model.history.cutoffs.iter().copied()));
         }
     }
 }
 
-/// The learner that a series' tracks of one level share.
-#[derive(Clone, Debug, Default)]
+/// A learner that a series' tracks share.
+#[derive(Clone, Debug)]
 pub(crate) struct SeriesModel {
-    pub level: Option<f64>,
+    pub key: Key,
     /// The expert in each slot.
     pub experts: Vec<u32>,
     pub state: Vec<f64>,
     pub history: History,
+}
+
+impl SeriesModel {
+    /// The one with this key, which is created if new.
+    pub fn among(models: &mut Vec<Self>, key: Key) -> &mut Self {
+        let at = models.iter().position(|model| model.key == key).unwrap_or_else(|| {
+            models.reserve_exact(1);
+            models.push(Self { key, experts: Vec::new(), state: Vec::new(), history: History::default() });
+            models.len() - 1
+        });
+        &mut models[at]
+    }
 }
 
 /// One series' part.
@@ -57,50 +130,11 @@ pub(crate) struct SharedState {
 }
 
 impl SharedState {
-    /// Drops the cases that have waited for more than `patience` others of their level, and old digests.
-    pub fn forget(&mut self, delay: Delay, patience: impl Fn(Option<f64>) -> u64) {
-        for SeriesModel { level, history, .. } in &mut self.models {
-            expire(&mut history.pending, history.issued.saturating_sub(patience(*level))).for_each(drop);
+    /// Drops the cases that have waited for more than `patience` others, and old digests.
+    pub fn forget(&mut self, delay: Delay, patience: impl Fn(Key) -> u64) {
+        for SeriesModel { key, history, .. } in &mut self.models {
+            expire(&mut history.pending, history.issued.saturating_sub(patience(*key))).for_each(drop);
         }
         self.pools.prune(delay, [&self.models[..]].into_iter());
-    }
-
-    /// Gives pending cases their outcomes and the times that those are due, as `find` has them for a case's time.
-    /// The pool has them at once, since other series may be forecast before this one is.
-    pub fn observe(
-        &mut self,
-        settings: &Settings,
-        experts: &[String],
-        common: &mut Pools,
-        find: impl Fn(i64) -> Option<(f64, i64)>,
-    ) {
-        let pools = if settings.pools() { common } else { &mut self.pools };
-        let mut round = Vec::new();
-        for SeriesModel { level, experts: slots, history, .. } in &mut self.models {
-            for case in &mut history.pending {
-                let Some((outcome, due)) = find(case.time).filter(|&found| found != (case.outcome, case.due))
-                else {
-                    continue;
-                };
-                let (pool, old) =
-                    (pools.open(*level, experts), (case.outcome, case.usable_from(settings.delay), -1.0));
-                (case.outcome, case.due) = (outcome, due);
-                // What the totals have taken in stays there.
-                if !old.0.is_nan() && old.1 <= pool.cutoff {
-                    continue;
-                }
-                let changes = [old, (outcome, case.usable_from(settings.delay), 1.0)];
-                for (outcome, due, sign) in changes.into_iter().filter(|change| !change.0.is_nan()) {
-                    round.resize(experts.len().div_ceil(LANES), [0.0; LANES]);
-                    case.lay_out(slots, round.as_flattened_mut());
-                    with_lanes!(InstructionSet::default(), Packing::Experts, experts.len(), lanes => {
-                        let [[mean, ..], [variance, ..]] = covariance::scale(lanes, &mut round, &[outcome; LANES], level.unwrap_or(settings.loss.level()));
-                        if !mean.is_nan() {
-                            covariance::add_round(lanes, &mut round, (mean, variance), sign, pool.waiting_at(due));
-                        }
-                    });
-                }
-            }
-        }
     }
 }

@@ -25,10 +25,12 @@ pub(crate) trait Statistic: Sync {
     fn size(&self) -> usize;
 
     /// Brings sums that were made for fewer experts to [`Self::size`].
-    fn grow(&self, sums: &mut Vec<f64>, experts: usize);
+    fn grow(&self, sums: &mut Vec<f64>, _experts: usize) {
+        sums.resize(self.size(), 0.0);
+    }
 
-    /// What forecasts need to know of the totals.
-    fn digest(&self, totals: &[f64]) -> Vec<f64>;
+    /// What forecasts need to know of the totals, after so many times.
+    fn digest(&self, totals: &[f64], times: u64) -> Vec<f64>;
 }
 
 /// The sums for a stretch of times. The first of a time's sums counts its terms.
@@ -51,11 +53,11 @@ impl Sums<'_> {
 }
 
 /// Calls `take` with each time, in order, and what `add` summed for the `items` that are due then.
-pub(crate) fn sum_by_time(
-    mut items: Vec<u32>,
-    due: impl Fn(u32) -> i64 + Sync,
+pub(crate) fn sum_by_time<T: Copy + Send + Sync>(
+    mut items: Vec<T>,
+    due: impl Fn(T) -> i64 + Sync,
     size: usize,
-    add: impl Fn(&[u32], &mut Sums) + Sync,
+    add: impl Fn(&[T], &mut Sums) + Sync,
     mut take: impl FnMut(i64, &[f64]),
 ) {
     // Most series have the same times, so most of them repeat the ones before.
@@ -77,7 +79,7 @@ pub(crate) fn sum_by_time(
     for times in times.chunks(stretch) {
         let items;
         (items, rest) = rest.split_at(rest.partition_point(|&item| due(item) <= times[times.len() - 1]));
-        let sum = |items: &[u32]| {
+        let sum = |items: &[T]| {
             let mut blocks = Buffer::new((times.len() * size).div_ceil(LANES));
             add(items, &mut Sums { times, size, values: blocks.as_flattened_mut(), latest: 0 });
             blocks
@@ -131,6 +133,12 @@ impl Default for Pool {
 }
 
 impl Pool {
+    /// Whether all sums have this size, and every digest has a value.
+    pub fn is_whole(&self, size: usize) -> bool {
+        self.waiting.values().chain([&self.totals]).all(|sums| sums.len() == size)
+            && self.digests.iter().all(|digest| !digest.1.is_empty())
+    }
+
     pub fn make_room(&mut self, statistic: &impl Statistic, experts: usize) {
         if self.experts != experts || self.totals.is_empty() {
             self.waiting
@@ -177,13 +185,18 @@ impl Pool {
         self.totals.iter_mut().zip(sums).for_each(|(total, sum)| *total = *total * T::FADE + sum);
         self.times += 1;
         if self.times <= EARLY_TIMES || self.times.is_multiple_of(TIMES_PER_DIGEST) {
-            self.digests.push((time, statistic.digest(&self.totals)));
+            self.digests.push((time, statistic.digest(&self.totals, self.times)));
         }
     }
 
     /// How many digests were made by `cutoff`.
     pub fn known_at(&self, cutoff: i64) -> usize {
         self.digests.partition_point(|digest| digest.0 <= cutoff)
+    }
+
+    /// The digest that `cutoff` may use; empty if there is none yet.
+    pub fn digest_at(&self, cutoff: i64) -> &[f64] {
+        self.digests[..self.known_at(cutoff)].last().map_or(&[], |digest| &digest.1)
     }
 
     /// Drops old digests that none of `cutoffs` will use, once there are many. There are at most `count` cutoffs.

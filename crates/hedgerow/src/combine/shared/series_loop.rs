@@ -1,43 +1,14 @@
 //! Takes the cases of one series, or of up to eight side by side, through their [`Gate`].
 
-use super::gate::Gate;
+use super::by_series::{Common, Results};
+use super::gate::{self, Gate};
 use super::memory::SeriesModel;
 use super::pool::Pool;
 use super::screened::Sleepers;
+use crate::Loss;
 use crate::combine::kernel::{Gather, NO_ROUND};
 use crate::combine::timing::{DueRound, Timeline, Turn};
-use crate::panel::{Panel, Track};
 use crate::simd::*;
-use crate::{Loss, Settings};
-
-/// What holds for every series of a run.
-#[derive(Clone, Copy)]
-pub(super) struct Common<'a> {
-    pub settings: &'a Settings,
-    /// Per expert, in any scale.
-    pub prior: &'a [f64],
-    pub panel: &'a Panel<'a>,
-    pub sleepers: Sleepers<'a>,
-    pub instruction_set: InstructionSet,
-    /// Of the gate's state, and of a case.
-    pub shapes: &'a [Shape; 2],
-    /// Whether a later run will continue this one.
-    pub remembers: bool,
-}
-
-/// The results for a stretch of rounds. They arrive as those of the tracks' own learners.
-pub(super) struct Results<'a> {
-    pub first_round: usize,
-    pub combined: &'a mut [f64],
-    pub weights: &'a mut [f64],
-}
-
-impl Results<'_> {
-    /// The rounds of a track that have a forecast.
-    pub fn issued(&self, track: &Track) -> impl DoubleEndedIterator<Item = usize> + Clone {
-        track.rounds.clone().filter(move |round| !self.combined[round - self.first_round].is_nan())
-    }
-}
 
 /// A series' tracks of one level, on their way through a run.
 pub(super) struct SeriesRun<'a> {
@@ -50,19 +21,24 @@ pub(super) struct SeriesRun<'a> {
 }
 
 /// Memory that one thread reuses from series to series.
-#[derive(Default)]
 pub(super) struct SeriesLoop {
+    /// Of the gate's state, and of a case.
+    shapes: [Shape; 2],
     columns: Vec<[usize; LANES]>,
     blocks: Buffer,
 }
 
 impl SeriesLoop {
+    pub fn new() -> Self {
+        let shapes = [Shape::of(gate::State::extent()), Shape::of(gate::Case::extent())];
+        Self { shapes, columns: Vec::new(), blocks: Buffer::default() }
+    }
+
     /// Runs series of one level.
     pub fn run(&mut self, common: Common, runs: &mut [SeriesRun], results: &mut Results) {
         let packing = if runs.len() == 1 { Packing::Experts } else { Packing::Series };
         let slots = runs.iter().map(|run| run.model.experts.len()).max().unwrap_or(0).max(1);
-        let (place, [state_shape, case_shape]) =
-            (Place { packing, series: 0, experts: slots }, common.shapes);
+        let (place, [state_shape, case_shape]) = (Place { packing, series: 0, experts: slots }, &self.shapes);
         let (blocks, state_size) = (packing.blocks(slots), state_shape.blocks(packing, slots));
         let case_size = case_shape.blocks(packing, slots) + 1;
         let ring_length =
@@ -81,14 +57,25 @@ impl SeriesLoop {
         let experts = runs.iter().map(|run| (&run.model.experts[..], run.model.experts.len()));
         let gather = Gather::new(common.panel, experts, place, &mut self.columns);
         let weights = if results.weights.is_empty() { &mut [] } else { weights };
-        let work =
-            Work { common, gather, place, prior, factors, weights, scratch, state: &mut *state, spare, ring };
+        let work = Work {
+            common,
+            case_shape,
+            gather,
+            place,
+            prior,
+            factors,
+            weights,
+            scratch,
+            state: &mut *state,
+            spare,
+            ring,
+        };
         match packing {
             Packing::Series => {
-                with_lanes!(common.instruction_set, Packing::Series, slots, lanes => play(lanes, work, runs, results))
+                with_lanes!(common.request.instruction_set, Packing::Series, slots, lanes => play(lanes, work, runs, results))
             }
             Packing::Experts => {
-                with_lanes!(common.instruction_set, Packing::Experts, slots, lanes => play(lanes, work, runs, results))
+                with_lanes!(common.request.instruction_set, Packing::Experts, slots, lanes => play(lanes, work, runs, results))
             }
         }
         for (series, run) in runs.iter_mut().enumerate().filter(|_| common.remembers) {
@@ -105,6 +92,7 @@ impl SeriesLoop {
 
 struct Work<'a> {
     common: Common<'a>,
+    case_shape: &'a Shape,
     gather: Gather<'a>,
     /// That of the first series.
     place: Place,
@@ -121,10 +109,11 @@ struct Work<'a> {
 
 #[inline(always)]
 fn play<S: Simd>(lanes: Lanes<S>, work: Work, runs: &mut [SeriesRun], results: &mut Results) {
-    let Work { common, gather, place, prior, factors, weights, scratch, state, ring, spare } = work;
+    let Work { common, case_shape, gather, place, prior, factors, weights, scratch, state, ring, spare } =
+        work;
     let (size, ring_mask) = (spare.len(), ring.len() / spare.len() - 1);
     let runs = if lanes.packing == Packing::Experts { &mut runs[..1] } else { runs };
-    let loss = runs[0].model.level.map_or(common.settings.loss, Loss::Pinball);
+    let loss = runs[0].model.key.level.map_or(common.settings.loss, Loss::Pinball);
     let mut gate = Gate::new(lanes, (loss, common.settings.prior.is_empty()), prior, state);
     let (mut turns, mut cases) = ([&[][..]; LANES], [&[][..]; LANES]);
     runs.iter()
@@ -158,7 +147,7 @@ fn play<S: Simd>(lanes: Lanes<S>, work: Work, runs: &mut [SeriesRun], results: &
             }
             let case = match due {
                 DueRound::Fresh(old) => &ring[(old & ring_mask) * size..][..size],
-                DueRound::Carried(index) => recall(common, runs, (index, learns), place, spare),
+                DueRound::Carried(index) => recall(case_shape, runs, (index, learns), place, spare),
             };
             let masks = (Mask::from_bitmask(lanes.simd, learns), Mask::from_bitmask(lanes.simd, new_time));
             gate.learn(case, lanes.load(&case[size - 1]), masks);
@@ -204,7 +193,7 @@ fn play<S: Simd>(lanes: Lanes<S>, work: Work, runs: &mut [SeriesRun], results: &
         }
         if recorded {
             seldom();
-            record(common, runs, (step, case), (place, weights, own_share.to_array()), results);
+            record((common, case_shape), runs, (step, case), (place, weights, own_share.to_array()), results);
         }
     }
 }
@@ -212,7 +201,7 @@ fn play<S: Simd>(lanes: Lanes<S>, work: Work, runs: &mut [SeriesRun], results: &
 /// Fills in a case that an earlier run issued, and then its outcome, for the series whose bits are set.
 #[cold]
 fn recall<'a>(
-    common: Common,
+    shape: &Shape,
     runs: &[SeriesRun],
     (index, bits): (usize, u64),
     place: Place,
@@ -221,7 +210,7 @@ fn recall<'a>(
     case.fill([f64::NAN; LANES]);
     for (series, run) in runs.iter().enumerate().filter(|(series, _)| bits >> series & 1 == 1) {
         let (pending, place) = (&run.model.history.pending[index], Place { series, ..place });
-        common.shapes[1].load(&pending.round, pending.slots as usize, case, place);
+        shape.load(&pending.round, pending.slots as usize, case, place);
         place.set(&mut case[case.len() - 1], pending.outcome);
     }
     case
@@ -253,7 +242,7 @@ fn read_digest(
 
 /// Keeps the weights of the case that was just issued, and the case itself if a later run is to learn it.
 fn record(
-    common: Common,
+    (common, shape): (Common, &Shape),
     runs: &mut [SeriesRun],
     (step, case): (usize, &[Block]),
     (place, weights, own_shares): (Place, &[Block], Block),
@@ -271,7 +260,7 @@ fn record(
         if common.remembers {
             run.timeline.keep((common.settings.delay, common.panel), step, &mut run.model.history, || {
                 let mut values = Vec::new();
-                common.shapes[1].store(case, Place { series, ..place }, slots, &mut values);
+                shape.store(case, Place { series, ..place }, slots, &mut values);
                 (slots as u32, values)
             });
         }

@@ -6,7 +6,7 @@ use crate::combine::driver::Driver;
 use crate::combine::replay::{Replay, Request};
 use crate::combine::shared::Others;
 use crate::panel::{Panel, Track};
-use crate::{Delay, Loss, Result};
+use crate::{Delay, Result};
 
 /// The result of [`CombinerState::advance`].
 #[derive(Clone, Debug, Default)]
@@ -50,7 +50,8 @@ impl CombinerState {
         for (track, &(series, kept)) in panel.tracks.iter().zip(&places) {
             let kept = &mut self.series[series].tracks[kept];
             let mut rounds = track.rounds.clone();
-            rounds.start += rounds.clone().take_while(|&round| Some(panel.key(round)) <= kept.last).count();
+            rounds.start +=
+                rounds.clone().take_while(|&round| Some(panel.identity(round)) <= kept.last).count();
             // Rows at the end that no expert forecast may yet be filled in, so they are not issued.
             rounds.end -=
                 rounds.clone().rev().take_while(|&round| panel.forecasts(round).all(f64::is_nan)).count();
@@ -67,12 +68,13 @@ impl CombinerState {
         let present = || places.chunk_by(|a, b| a.0 == b.0).map(|places| places[0].0);
         let mut shared: Vec<_> =
             present().map(|series| std::mem::take(&mut self.series[series].shared)).collect();
-        let others = Others::Earlier(&mut self.pools, &mut shared);
+        let others = Others { pools: &mut self.pools, states: Some(&mut shared), exchange: None };
         let replay = driver.run(&Panel { tracks: &fresh, ..*panel }, Some(&mut models), others, request)?;
         for (series, mut shared) in present().zip(shared) {
             let (series, delay) = (&mut self.series[series], self.settings.delay);
-            shared.forget(delay, |level| {
-                let tracks = series.tracks.iter().filter(|track| track.level == level);
+            shared.forget(delay, |key| {
+                let tracks =
+                    series.tracks.iter().filter(|track| key.level.is_none() || track.level == key.level);
                 tracks.map(|track| track.patience(delay, self.window)).sum()
             });
             series.shared = shared;
@@ -80,7 +82,7 @@ impl CombinerState {
         self.pools.prune(self.settings.delay, self.series.iter().map(|series| &series.shared.models[..]));
 
         let mut advance = Advance { replay, ..Advance::default() };
-        let (window, width) = (self.window, panel.experts.len() + 1);
+        let (window, width, ends) = (self.window, panel.experts.len() + 1, 2 * self.settings.levels.len());
         for (((track, fresh), model), (series, kept)) in
             panel.tracks.iter().zip(fresh).zip(models).zip(places)
         {
@@ -88,9 +90,7 @@ impl CombinerState {
             let (log, fresh) = (&mut self.logs[kept.log as usize], fresh.rounds);
             kept.model = model;
             for round in (track.rounds.start..fresh.start).chain(fresh.end..track.rounds.end) {
-                let found = log
-                    .entries
-                    .binary_search_by_key(&panel.key(round), |issued| (issued.cutoff, issued.time));
+                let found = log.entries.binary_search_by_key(&panel.identity(round), Issued::identity);
                 advance.replay.combined[round] = found.map_or(f64::NAN, |at| log.entries[at].combined);
                 advance
                     .replay
@@ -98,11 +98,18 @@ impl CombinerState {
                     .get_mut(round * width..(round + 1) * width)
                     .unwrap_or_default()
                     .fill(f64::NAN);
+                if let Some(more) = found
+                    .ok()
+                    .and_then(|at| log.entries[at].more.as_ref())
+                    .filter(|more| more.1.len() == ends)
+                {
+                    advance.replay.bounds[round * ends..][..ends].copy_from_slice(&more.1);
+                }
                 advance.repeated += usize::from(found.is_ok());
                 advance.too_old += usize::from(found.is_err() && round < fresh.start);
                 let in_window = found.is_err_and(|at| at > 0 || log.entries.len() < window as usize)
                     && round < fresh.start;
-                if let Some((_, latest)) =
+                if let Some((_, latest, _)) =
                     kept.last.filter(|_| in_window && !panel.forecasts(round).all(f64::is_nan))
                 {
                     advance.overtaken.get_or_insert((round, latest));
@@ -111,14 +118,17 @@ impl CombinerState {
                     advance.changed = Some(round);
                 }
             }
-            let loss = track.level.map_or(self.settings.loss, Loss::Pinball);
+
             for round in fresh.clone() {
                 let ((cutoff, time), combined, outcome) =
                     (panel.key(round), advance.replay.combined[round], panel.outcomes[round]);
-                kept.score.add(loss, combined, panel.forecasts(round), outcome, 1.0);
-                kept.last = Some((cutoff, time));
+                kept.score.add((&self.settings, track.level), combined, panel.forecasts(round), outcome, 1.0);
+                kept.last = Some(panel.identity(round));
                 if fresh.end - round <= window as usize {
-                    log.entries.push_back(Issued { cutoff, time, combined, outcome });
+                    let more = (!panel.events.is_empty() || ends > 0).then(|| {
+                        (panel.event(round), advance.replay.bounds[round * ends..][..ends].into()).into()
+                    });
+                    log.entries.push_back(Issued { cutoff, time, combined, outcome, more });
                 }
             }
             if self.rewind.is_empty() {

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use std::collections::BTreeMap;
 
 /// How many recent rounds of each track are remembered, unless [`CombinerState::set_window`] says otherwise.
-const DEFAULT_WINDOW: u32 = 64;
+pub const DEFAULT_WINDOW: u32 = 64;
 
 #[derive(Clone)]
 pub(super) struct Series {
@@ -67,6 +67,13 @@ impl CombinerState {
     pub fn start_pooling(&mut self) {
         self.settings.no_pool = false;
         self.series.iter_mut().for_each(|series| series.shared.pools = Pools::default());
+    }
+
+    /// Puts intervals around the forecasts of a state that had none.
+    pub fn start_intervals(&mut self, levels: &[f64]) {
+        if self.settings.levels.is_empty() {
+            self.settings.levels = levels.into();
+        }
     }
 
     /// Every expert that was ever admitted.

@@ -9,6 +9,6 @@ mod summary;
 mod track;
 
 pub use advance::Advance;
-pub use combiner_state::CombinerState;
+pub use combiner_state::{CombinerState, DEFAULT_WINDOW};
 pub use observe::{Arrivals, Outcome};
 pub use summary::TrackSummary;

@@ -2,11 +2,11 @@
 
 use super::combiner_state::{CombinerState, Series};
 use super::saved_models::{
-    ModelReader, read_pools, saved_model, saved_pools, saved_series_model, series_parts,
+    ModelReader, kind_of, read_pools, saved_model, saved_pools, saved_series_model, series_parts,
 };
 use super::track::{Issued, Log, Score, TrackState};
 use crate::combine::kernel::Engine;
-use crate::combine::shared::SharedState;
+use crate::combine::shared::{self, SharedState};
 use crate::store::{self, Kind, damaged, v2};
 use crate::{Delay, Result, Rule, Settings};
 use std::borrow::Cow;
@@ -19,7 +19,9 @@ impl CombinerState {
             entries: log
                 .entries
                 .iter()
-                .map(|entry| (entry.cutoff, entry.time, entry.combined, entry.outcome))
+                .map(|entry| {
+                    v2::Issued(entry.cutoff, entry.time, entry.combined, entry.outcome, entry.more.clone())
+                })
                 .collect(),
         };
         let logs = store::encode(&self.logs.iter().map(log).collect::<Vec<_>>(), Vec::new());
@@ -32,7 +34,13 @@ impl CombinerState {
     /// If the bytes are damaged, foreign or from a newer version.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (saved, logs, rewind) = store::read_combiner(bytes)?;
-        let issued = |(cutoff, time, combined, outcome)| Issued { cutoff, time, combined, outcome };
+        let issued = |v2::Issued(cutoff, time, combined, outcome, more)| Issued {
+            cutoff,
+            time,
+            combined,
+            outcome,
+            more,
+        };
         let log = |log: v2::Log| Log {
             settled: log.settled,
             entries: log.entries.into_iter().map(issued).collect::<Vec<_>>().into(),
@@ -69,6 +77,14 @@ impl CombinerState {
             models: series.shared.models.iter().map(saved_series_model).collect(),
             pools: saved_pools(&series.shared.pools),
         });
+        let (points, quantiles) = Engine::pair(&self.settings, 0).expect("the settings were checked");
+        let mut parts = vec![points.kernel.parts()];
+        parts.extend(
+            quantiles.filter(|_| self.settings.rule == Rule::Auto).map(|engine| engine.kernel.parts()),
+        );
+        let models = || self.series.iter().flat_map(|series| &series.shared.models);
+        let kinds =
+            shared::Kind::ALL.into_iter().filter(|&kind| models().any(|model| model.key.kind == kind));
         v2::Combiner {
             settings: v2::Settings {
                 rule,
@@ -80,10 +96,14 @@ impl CombinerState {
                 discount,
                 prior,
                 pool,
+                levels: self.settings.levels.clone(),
+                classes: self.settings.classes,
                 horizon,
             },
-            parts: Engine::new(&self.settings, 0).expect("the settings were checked").kernel.parts(),
-            series_parts: series_parts(),
+            parts,
+            series_parts: kinds
+                .filter_map(|kind| Some((kind as u8, series_parts(kind, &self.settings)?)))
+                .collect(),
             window: self.window,
             clock: self.clock.map(Into::into),
             labels: Cow::Borrowed(&self.labels),
@@ -111,15 +131,34 @@ impl CombinerState {
             prior,
             pool,
             no_pool,
+            levels: saved.settings.levels,
+            classes: saved.settings.classes,
             delay,
         };
         let experts = saved.experts.len();
-        let engine = Engine::new(&settings, experts).map_err(|_| damaged())?;
-        let reader = ModelReader::new(saved.parts, engine.kernel.parts(), experts, engine.own_slots)?;
-        let series_reader = ModelReader::new(saved.series_parts, series_parts(), experts, true)?;
+        let (points, quantiles) = Engine::pair(&settings, experts).map_err(|_| damaged())?;
+        let reader = |(engine, parts): (Engine, Option<&[v2::Parts; 2]>)| {
+            ModelReader::new(
+                parts.ok_or_else(damaged)?.clone(),
+                engine.kernel.parts(),
+                experts,
+                engine.own_slots,
+            )
+        };
+        let readers = [points].into_iter().chain(quantiles).zip([saved.parts.first(), saved.parts.last()]);
+        let readers: Vec<_> = readers.map(reader).collect::<Result<_>>()?;
+        let series_reader = |(kind, parts)| {
+            let current = series_parts(kind_of(kind)?, &settings).ok_or_else(damaged)?;
+            Ok((kind, ModelReader::new(parts, current, experts, true)?))
+        };
+        let series_readers: Vec<_> =
+            saved.series_parts.into_iter().map(series_reader).collect::<Result<_>>()?;
         let track = |track: v2::Track| {
             let v2::Track { horizon, level, last, expired, score: [rounds, combined, mean], log, .. } = track;
-            let (model, blanks) = (reader.read(track.model)?, track.blanks.into_owned());
+            let (model, blanks) = (
+                readers[usize::from(level.is_some()).min(readers.len() - 1)].read(track.model)?,
+                track.blanks.into_owned(),
+            );
             let score = Score { rounds, combined, mean };
             ((log as usize) < logs.len())
                 .then_some(TrackState { horizon, level, model, last, expired, blanks, score, log })
@@ -130,7 +169,14 @@ impl CombinerState {
             let models = series
                 .models
                 .into_iter()
-                .map(|model| series_reader.read_series(model))
+                .map(|model| {
+                    series_readers
+                        .iter()
+                        .find(|reader| reader.0 == model.kind)
+                        .ok_or_else(damaged)?
+                        .1
+                        .read_series(model)
+                })
                 .collect::<Result<_>>()?;
             let shared = SharedState { models, pools: read_pools(series.pools, experts)? };
             Ok(Series { name: series.name.into_owned(), tracks, shared })

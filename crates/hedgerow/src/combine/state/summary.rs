@@ -67,6 +67,10 @@ impl CombinerState {
             level: kept.level,
         };
         let never = vec![i64::MAX; states.len()];
+        let latest = vec![i64::MAX - 1; states.len()];
+        // Each track has an event of its own, with one class.
+        let events: Vec<_> =
+            (0..states.len() as u64).map(|event| [event, 0]).take_while(|_| self.settings.classes).collect();
         let panel = Panel {
             experts,
             columns: &(0..experts.len()).collect::<Vec<_>>(),
@@ -75,7 +79,8 @@ impl CombinerState {
             rows: &[],
             outcomes: &vec![f64::NAN; states.len()],
             times: &never,
-            cutoffs: if self.settings().delay == Delay::Cutoff { &never } else { &[] },
+            cutoffs: if self.settings().delay == Delay::Cutoff { &latest } else { &[] },
+            events: &events,
             due: &never,
             tracks: &states.iter().enumerate().map(track).collect::<Vec<_>>(),
         };
@@ -84,7 +89,7 @@ impl CombinerState {
         let next = Driver::new(self.settings(), experts)?.run(
             &panel,
             Some(&mut models),
-            Others::Earlier(&mut self.pools.clone(), &mut shared),
+            Others { pools: &mut self.pools.clone(), states: Some(&mut shared), exchange: None },
             request,
         )?;
 
@@ -95,7 +100,7 @@ impl CombinerState {
                 horizon: kept.horizon,
                 level: kept.level,
                 rounds: kept.model.rounds,
-                last_time: kept.last.map(|(_, time)| time),
+                last_time: kept.last.map(|(_, time, _)| time),
                 scored: kept.score.rounds as u64,
                 loss: kept.score.combined,
                 mean_loss: kept.score.mean,
@@ -105,6 +110,8 @@ impl CombinerState {
                     .iter()
                     .filter(|round| round.outcome.is_nan())
                     .map(|round| round.time)
+                    .collect::<std::collections::BTreeSet<_>>()
+                    .into_iter()
                     .collect(),
                 weights: weights[..experts.len()].to_vec(),
                 offset: weights[experts.len()],

@@ -2,8 +2,8 @@
 
 use crate::combine::kernel::ModelState;
 use crate::combine::timing::{PendingRound, expire};
-use crate::panel::Panel;
-use crate::{Delay, Loss};
+use crate::panel::{Event, Panel};
+use crate::{Delay, Loss, Settings};
 use std::collections::VecDeque;
 
 /// A round waits at least this many further rounds for its outcome, beyond its delay.
@@ -15,8 +15,8 @@ pub(super) struct TrackState {
     pub horizon: i32,
     pub level: Option<f64>,
     pub model: ModelState,
-    /// The cutoff and time of the latest round.
-    pub last: Option<(i64, i64)>,
+    /// The cutoff, time and event of the latest round.
+    pub last: Option<(i64, i64, Event)>,
     /// The first and last time of the rounds that gave up waiting.
     pub expired: Option<(i64, i64)>,
     /// The times of the first rows after the latest round that no expert forecast.
@@ -37,13 +37,15 @@ impl Score {
     /// A `sign` of −1 takes a round back.
     pub fn add(
         &mut self,
-        loss: Loss,
+        (settings, level): (&Settings, Option<f64>),
         combined: f64,
         forecasts: impl Iterator<Item = f64>,
         outcome: f64,
         sign: f64,
     ) {
-        if !(combined + outcome).is_nan() {
+        let loss = level.map_or(settings.loss, Loss::Pinball);
+        // An event is scored once, by the probability of the class that came true.
+        if !(combined + outcome).is_nan() && (!settings.classes || outcome == 1.0) {
             let (total, count) =
                 forecasts.filter(|x| !x.is_nan()).fold((0.0, 0.0), |(sum, n), x| (sum + x, n + 1.0));
             self.rounds += sign;
@@ -60,12 +62,20 @@ pub(super) struct Log {
     pub entries: VecDeque<Issued>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Issued {
     pub cutoff: i64,
     pub time: i64,
     pub combined: f64,
     pub outcome: f64,
+    /// The event and the intervals' ends, which most rounds do not have.
+    pub more: Option<Box<(Event, Vec<f64>)>>,
+}
+
+impl Issued {
+    pub fn identity(&self) -> (i64, i64, Event) {
+        (self.cutoff, self.time, self.more.as_ref().map_or_else(Event::default, |more| more.0))
+    }
 }
 
 impl Log {
@@ -79,8 +89,7 @@ impl TrackState {
     /// Whether a round waits for its outcome, and the panel has a forecast for it that it did not have.
     pub fn has_other_forecasts(&self, panel: &Panel, round: usize) -> bool {
         let model = &self.model;
-        let found =
-            model.pending.binary_search_by_key(&panel.key(round), |pending| (pending.cutoff, pending.time));
+        let found = model.pending.binary_search_by_key(&panel.identity(round), PendingRound::identity);
         found.is_ok_and(|at| {
             let mut old = vec![f64::NAN; panel.experts.len()];
             model.pending[at].lay_out(&model.experts, &mut old);

@@ -13,11 +13,11 @@ pub(crate) struct Case {
     pub cutoff: i64,
 }
 
-/// The first cutoff that may use a round's outcome. Without times, the round's place stands in.
+/// The first cutoff that may use a round's outcome.
 #[inline(always)]
 pub(crate) fn due(delay: Delay, panel: &Panel, round: usize) -> i64 {
     match delay {
-        Delay::Horizon(_) => time(panel, round),
+        Delay::Horizon(_) => panel.times[round],
         Delay::Cutoff => after(panel.cutoffs[round], panel.due[round]),
     }
 }
@@ -26,11 +26,6 @@ pub(crate) fn due(delay: Delay, panel: &Panel, round: usize) -> i64 {
 #[inline(always)]
 fn after(cutoff: i64, due: i64) -> i64 {
     due.max(cutoff.saturating_add(1))
-}
-
-#[inline(always)]
-fn time(panel: &Panel, round: usize) -> i64 {
-    panel.times.get(round).copied().unwrap_or(round as i64)
 }
 
 impl PendingRound {
@@ -59,8 +54,8 @@ impl History {
     ) -> Option<i64> {
         let first = rounds.clone().next()?;
         let Delay::Horizon(steps) = delay else { return Some(panel.cutoffs[rounds.clone().next_back()?]) };
-        let start = self.cutoffs.is_empty().then(|| time(panel, first).saturating_sub(1));
-        let times = rounds.rev().map(|round| time(panel, round));
+        let start = self.cutoffs.is_empty().then(|| panel.times[first].saturating_sub(1));
+        let times = rounds.rev().map(|round| panel.times[round]);
         times.chain(self.cutoffs.iter().rev().copied()).chain(start).nth(steps as usize)
     }
 }
@@ -73,6 +68,13 @@ pub(crate) struct Turn {
     case: u32,
     /// Whether it is the first at this step with its due time.
     pub new_time: bool,
+}
+
+/// Takes the next turn off the front, if it comes before `step`.
+#[inline(always)]
+pub(crate) fn next_turn(turns: &mut &[Turn], step: usize) -> Option<Turn> {
+    turns.first().filter(|turn| turn.step as usize == step)?;
+    turns.split_off_first().copied()
 }
 
 /// The cases of one run, and the order in which they and earlier ones are learned.
@@ -104,7 +106,7 @@ impl Timeline {
                 cases
                     .first()
                     .filter(|_| cutoffs.is_empty())
-                    .map(|first| time(panel, first.round).saturating_sub(1)),
+                    .map(|first| panel.times[first.round].saturating_sub(1)),
             );
             let (steps, count) = (steps as usize, cases.len());
             cases
@@ -112,12 +114,12 @@ impl Timeline {
                 .skip(steps.saturating_sub(cutoffs.len()))
                 .zip(&*cutoffs)
                 .for_each(|(case, &cutoff)| case.cutoff = cutoff);
-            (steps..count).for_each(|at| cases[at].cutoff = time(panel, cases[at - steps].round));
-            cutoffs.extend(cases[count.saturating_sub(steps)..].iter().map(|case| time(panel, case.round)));
+            (steps..count).for_each(|at| cases[at].cutoff = panel.times[cases[at - steps].round]);
+            cutoffs.extend(cases[count.saturating_sub(steps)..].iter().map(|case| panel.times[case.round]));
             cutoffs.drain(..cutoffs.len().saturating_sub(steps));
         } else {
             cases.iter_mut().for_each(|case| case.cutoff = panel.cutoffs[case.round]);
-            cases.sort_by_key(|case| (case.cutoff, time(panel, case.round)));
+            cases.sort_by_key(|case| (case.cutoff, panel.times[case.round]));
             // A new track may begin before the latest cutoff, whose outcomes it must not see.
             cases.retain(|case| Some(&case.cutoff) >= cutoffs.last());
             if let Some(last) = cases.last() {
@@ -176,11 +178,13 @@ impl Timeline {
         let ((cutoff, time), outcome, due) =
             (panel.key(round), panel.outcomes[round], due(delay, panel, round));
         if self.waits(outcome, due) {
-            let ((slots, round), number) = (values(), history.issued + step as u64);
+            let (event, (slots, round), number) =
+                (panel.event(round), values(), history.issued + step as u64);
             history.pending.push(PendingRound {
                 number,
                 cutoff,
                 time,
+                event,
                 due,
                 outcome,
                 reported: f64::NAN,

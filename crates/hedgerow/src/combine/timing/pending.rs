@@ -1,6 +1,7 @@
 //! Rounds that are kept until they can be learned from.
 
 use crate::combine::slots::expert_in;
+use crate::panel::Event;
 
 /// A round that was issued and has not been learned from.
 #[derive(Clone, Debug)]
@@ -9,6 +10,7 @@ pub(crate) struct PendingRound {
     pub number: u64,
     pub cutoff: i64,
     pub time: i64,
+    pub event: Event,
     pub due: i64,
     /// NaN until it arrives.
     pub outcome: f64,
@@ -21,6 +23,10 @@ pub(crate) struct PendingRound {
 }
 
 impl PendingRound {
+    pub fn identity(&self) -> (i64, i64, Event) {
+        (self.cutoff, self.time, self.event)
+    }
+
     pub fn forecasts(&self) -> &[f64] {
         &self.round[..self.slots as usize]
     }

@@ -1,0 +1,250 @@
+//! Intervals around a point forecast, from its past errors alone. `docs/intervals.md` explains them.
+
+use crate::Result;
+use crate::combine::kernel::Gather;
+use crate::combine::replay::Replay;
+use crate::combine::shared::by_series::{Common, Series, gather_rounds, last_cutoff, run_series};
+use crate::combine::shared::histogram::{self, Histogram};
+use crate::combine::shared::{Change, Kind, Others, Pooling, Pools};
+use crate::combine::timing::{DueRound, PendingRound, due, next_turn};
+use crate::simd::*;
+
+/// Rises whenever the parts of the state or of a case, or the pool's sums, change.
+pub(crate) const VERSION: u32 = 1;
+/// Of the series' residuals, at each time that brings outcomes.
+const FADE: f64 = 0.98;
+/// A residual counts for at most this many usual ones.
+const FARTHEST: f64 = 20.0;
+/// The share of the experts' median distance from the forecast that is added to the scale.
+const DISAGREEMENT: f64 = 0.5;
+/// Times that the pool needs to have half the say.
+const PATIENCE: [f64; 2] = [16.0; 2];
+/// The step of the log of a series' own factor, for each standard deviation of a miss.
+const STEP: f64 = 0.03;
+/// That factor stays within so many times 1.
+const MOST_ADJUSTED: f64 = 100.0;
+
+/// The parts of the state, with a last one for each level.
+pub(crate) fn state_extent(levels: usize) -> impl Extent {
+    let residuals =
+        Then(Then(Then((), "residuals", Width::One), "count", Width::One), "negative", Width::One);
+    Then(residuals, "adjustments", Repeat(levels, Width::One))
+}
+
+/// The parts of a case: those of [`Issued`], and the interval's half width at each level.
+pub(crate) fn case_extent(levels: usize) -> impl Extent {
+    let issued = Then(Then(Then((), "forecast", Width::One), "scale", Width::One), "growth", Width::One);
+    Then(issued, "reaches", Repeat(levels, Width::One))
+}
+
+#[derive(Clone, Copy)]
+struct Issued {
+    forecast: f64,
+    /// NaN until the series has a residual.
+    scale: f64,
+    /// How much larger errors are at its horizon than one step ahead.
+    growth: f64,
+}
+
+impl Issued {
+    fn of(pending: &PendingRound) -> Self {
+        Self { forecast: pending.round[0], scale: pending.round[1], growth: pending.round[2] }
+    }
+
+    fn bin(self, outcome: f64) -> Option<u8> {
+        let ratio = (outcome - self.forecast).abs() / (self.scale + 1e-300);
+        (!ratio.is_nan()).then(|| histogram::bin(ratio))
+    }
+}
+
+#[derive(Default)]
+struct Work {
+    issued: Vec<Issued>,
+    /// The first case from which a bound may be negative.
+    signed_from: usize,
+}
+
+/// Fills in the bounds of `replay`.
+pub(crate) fn add_intervals(common: Common, others: &mut Others, replay: &mut Replay) -> Result<()> {
+    let (panel, delay, experts, mut columns) =
+        (common.panel, common.settings.delay, common.panel.experts.len(), Vec::new());
+    let place = Place { packing: Packing::Series, series: 0, experts };
+    let gather = Gather::new(panel, [(&[][..], experts); LANES].into_iter(), place, &mut columns);
+    // Until the pool knows better, residuals are taken to have tails like Laplace's.
+    let targets: Vec<_> =
+        common.settings.levels.iter().map(|&level| (level, -0.75 * portable_ln(1.0 - level))).collect();
+    replay.bounds = vec![f64::NAN; replay.combined.len() * 2 * targets.len()];
+    let passes = |series: &mut [Series<Work>], pooling: &mut Pooling| {
+        common.each(series, |own| scale(common, &gather, own))?;
+        pooling.fill(
+            Kind::Residuals.into(),
+            &Histogram { targets: &targets, patience: PATIENCE },
+            last_cutoff(series),
+            |until, take| {
+                let cases = series.iter().flat_map(|own| own.timeline.cases.iter().zip(&own.work.issued));
+                let bins = cases.filter_map(|(case, issued)| {
+                    Some((due(delay, panel, case.round), issued.bin(panel.outcomes[case.round])?))
+                });
+                histogram::sum(bins, until, take);
+            },
+        );
+        let pools = &*pooling.pools;
+        common.each(series, |own| widen(common, &targets, pools, own))
+    };
+    run_series(common, (others, replay), (Kind::Residuals.into(), |_| true), passes)
+}
+
+/// Finds each case's scale, from the series' residuals so far and from how far the experts are from the forecast.
+fn scale(common: Common, gather: &Gather, series: &mut Series<Work>) {
+    let (Series { tracks, model, results, timeline, work }, panel) = (series, common.panel);
+    timeline.plan(
+        common.settings.delay,
+        panel,
+        tracks.iter().flat_map(|track| results.issued(track)),
+        &mut model.history,
+    );
+    model.state.resize(3 + common.settings.levels.len(), 0.0);
+    let [mut residuals, mut count, negative, ..] = model.state[..] else { return };
+    // The horizon to the power of 3/8.
+    let growths: Vec<_> = tracks
+        .iter()
+        .map(|track| f64::from(track.horizon.max(1)).sqrt())
+        .map(|root| root / root.sqrt().sqrt())
+        .collect();
+    let (mut forecasts, mut turns) = (Buffer::new(panel.experts.len()), &timeline.turns[..]);
+    work.issued.reserve_exact(timeline.cases.len());
+    work.signed_from = if negative > 0.0 { 0 } else { usize::MAX };
+    with_lanes!(common.request.instruction_set, Packing::Series, panel.experts.len(), lanes => {
+        for cases in timeline.cases.chunks(LANES) {
+            let rounds: [_; LANES] = std::array::from_fn(|lane| cases[lane.min(cases.len() - 1)].round);
+            let combined = rounds.map(|round| results.combined[round - results.first_round]);
+            gather_rounds(lanes, gather, &rounds, &mut forecasts);
+            let mut negative = lanes.load(&combined).simd_lt(0.0);
+            for block in &mut *forecasts {
+                negative |= lanes.load(block).simd_lt(0.0);
+                *block = (lanes.load(block) - lanes.load(&combined)).abs().to_array();
+            }
+            if negative.any_true() {
+                work.signed_from = work.signed_from.min(work.issued.len() + negative.to_bitmask().trailing_zeros() as usize);
+            }
+            let distances = middle(lanes, &forecasts).median().to_array();
+            for (lane, case) in cases.iter().enumerate() {
+                let growth = growths[if tracks.len() == 1 { 0 } else { tracks.partition_point(|track| track.rounds.end <= case.round) }];
+                work.issued.push(Issued { forecast: combined[lane], scale: DISAGREEMENT * distances[lane], growth });
+            }
+        }
+    });
+    for (step, case) in timeline.cases.iter().enumerate() {
+        while let Some(turn) = next_turn(&mut turns, step) {
+            let (old, outcome) = match timeline.case_of(turn) {
+                DueRound::Fresh(old) => (work.issued[old], panel.outcomes[timeline.cases[old].round]),
+                DueRound::Carried(index) => {
+                    (Issued::of(&model.history.pending[index]), model.history.pending[index].outcome)
+                }
+            };
+            let (fade, residual) =
+                (if turn.new_time { FADE } else { 1.0 }, (outcome - old.forecast).abs() / old.growth);
+            let wild = residuals > 0.0 && count > 2.5 && residual * count > FARTHEST * residuals;
+            (residuals, count) = (
+                residuals * fade + if wild { FARTHEST * residuals / count } else { residual },
+                count * fade + 1.0,
+            );
+            work.signed_from = work.signed_from.min(if outcome < 0.0 { step } else { usize::MAX });
+        }
+        let mut scale = work.issued[step].scale + work.issued[step].growth * (residuals / count);
+        // Within a window, no interval is narrower than the one before.
+        if step > 0
+            && timeline.cases[step - 1].cutoff == case.cutoff
+            && work.issued[step - 1].growth < work.issued[step].growth
+        {
+            scale = scale.max(work.issued[step - 1].scale);
+        }
+        work.issued[step].scale = scale;
+    }
+    model.state[..3].copy_from_slice(&[residuals, count, f64::from(work.signed_from < usize::MAX)]);
+}
+
+/// Multiplies each scale by the pool's factor, and by one that the series steps towards the coverage that was asked for.
+fn widen(common: Common, targets: &[(f64, f64)], pools: &Pools, series: &mut Series<Work>) {
+    let (Series { model, results, timeline, work, .. }, panel, count) = (series, common.panel, targets.len());
+    let (pool, starts): (_, Vec<_>) =
+        (pools.get(Kind::Residuals.into()), targets.iter().map(|target| target.1).collect());
+    let steps: Vec<_> =
+        targets.iter().map(|(level, _)| 0.5 * STEP / (level * (1.0 - level)).sqrt()).collect();
+    let (mut reaches, mut excess, mut turns) =
+        (vec![f64::NAN; count * work.issued.len()], vec![0.0; count], &timeline.turns[..]);
+    let (mut factors, mut next_digest) = (&starts[..], i64::MIN);
+    // Each is kept less 1, so that it starts as 0.
+    let adjustments = &mut model.state[3..];
+    for (step, case) in timeline.cases.iter().enumerate() {
+        let mut learned = 0.0;
+        while let Some(turn) = next_turn(&mut turns, step) {
+            let (residual, old) = match timeline.case_of(turn) {
+                DueRound::Fresh(old) => (
+                    panel.outcomes[timeline.cases[old].round] - work.issued[old].forecast,
+                    &reaches[old * count..][..count],
+                ),
+                DueRound::Carried(index) => {
+                    let pending = &model.history.pending[index];
+                    (pending.outcome - Issued::of(pending).forecast, &pending.round[3..])
+                }
+            };
+            if !old[0].is_nan() {
+                learned += 1.0;
+                for ((excess, reach), (level, _)) in excess.iter_mut().zip(old).zip(targets) {
+                    *excess += f64::from(residual.abs() > *reach) - (1.0 - level);
+                }
+            }
+        }
+        for ((adjustment, excess), step) in
+            adjustments.iter_mut().zip(&mut excess).zip(&steps).filter(|_| learned > 0.0)
+        {
+            // This is exp(2 · half), to the second order.
+            let half = (step * std::mem::take(excess)).clamp(-0.5 * learned, 0.5 * learned);
+            *adjustment = ((*adjustment + 1.0) * (learned + half) / (learned - half))
+                .clamp(1.0 / MOST_ADJUSTED, MOST_ADJUSTED)
+                - 1.0;
+        }
+        if let Some(pool) = pool.filter(|_| case.cutoff >= next_digest) {
+            let known = pool.known_at(case.cutoff);
+            factors = pool.digests[..known]
+                .last()
+                .map(|digest| &digest.1[..])
+                .filter(|digest| digest.len() == count)
+                .unwrap_or(&starts);
+            next_digest = pool.digests.get(known).map_or(i64::MAX, |digest| digest.0);
+        }
+        let (Issued { forecast, scale, .. }, mut factor) = (work.issued[step], 0.0);
+        if scale.is_nan() {
+            continue;
+        }
+        let bounds = &mut results.bounds[(case.round - results.first_round) * 2 * count..][..2 * count];
+        for level in 0..count {
+            factor = (factors[level] * (adjustments[level] + 1.0)).max(factor);
+            reaches[step * count + level] = factor * scale;
+            let lower = forecast - factor * scale;
+            (bounds[count - 1 - level], bounds[count + level]) =
+                (if step < work.signed_from { lower.max(0.0) } else { lower }, forecast + factor * scale);
+        }
+    }
+    for (step, issued) in work.issued.iter().enumerate().filter(|_| common.remembers) {
+        let values = || {
+            (0, [&[issued.forecast, issued.scale, issued.growth], &reaches[step * count..][..count]].concat())
+        };
+        timeline.keep((common.settings.delay, panel), step, &mut model.history, values);
+    }
+    timeline.finish(common.settings.delay, &mut model.history);
+}
+
+/// Takes the outcome of a pending case into the pool, or out of it.
+pub(crate) fn change(pools: &mut Pools, experts: usize, pending: &PendingRound, change: Change) {
+    let statistic = Histogram { targets: &[], patience: PATIENCE };
+    if let Some((bin, sums)) = Issued::of(pending).bin(change.outcome).zip(pools.changed(
+        Kind::Residuals.into(),
+        &statistic,
+        experts,
+        change,
+    )) {
+        histogram::add(sums, bin, change.sign);
+    }
+}
