@@ -111,3 +111,30 @@ def test_nowcasts_are_not_learned_from(cli):
     output = hub(80)
     assert list(output[output.horizon == -1].value) == [82, 90, 98] * 19
     assert list(output.value) == list(hub(100).value)
+
+
+def test_intervals_go_on_widening_beyond_the_horizons_learned(cli):
+    future = pd.DataFrame({"ds": range(23, 31), "a": 1000.0, "b": 1010.0, "c": [990.0, 1200.0] * 4})
+    output = cli.combine(pd.concat([panels.windows(series=1), future]), "--level", 80)[-8:]
+    widths = output[ENDS[2]] - output[ENDS[1]]
+    assert (widths.diff()[1:] > -1e-9).all()
+    assert widths.iloc[-1] > widths.iloc[3]
+
+
+def test_a_backtest_of_points_teaches_a_future_with_intervals(cli):
+    backtest, points = panels.windows(series=1), pd.DataFrame({"ds": [23, 24], "a": 900.0, "b": 950.0, "c": 970.0})
+    future = points.assign(
+        **{f"{name}-{end}-80": points[name] + reach for name in "abc" for end, reach in [("lo", -40), ("hi", 40)]}
+    )
+    expected = cli.combine(pd.concat([backtest, points])).combined[-2:]
+    output = cli.combine(pd.concat([backtest, future]))[-2:]
+    np.testing.assert_allclose(output.combined, expected)
+    assert (output[ENDS[1]] < output.combined - 39).all()
+    assert "no interval for 60 forecasts" in cli.run("combine", "table.csv").stdout
+    cli.combine(backtest, "--state", "s")
+    np.testing.assert_array_equal(cli.combine(future, "--state", "s")[ENDS[1]], output[ENDS[1]])
+
+
+def test_swapped_ends_are_named(cli):
+    table = cli.write("t.csv", "time,y,a,a-lo-80,a-hi-80,b,b-lo-80,b-hi-80\n1,5,4,3,6,5,7,2\n")
+    assert "quantiles of b mostly cross" in cli.json("combine", table)["warnings"][0]

@@ -56,7 +56,13 @@ def test_every_way_to_write_the_table_gives_the_same(cli):
     expected, bare = list(cli.combine(GAMES, *ROLES).combined), GAMES.drop(columns="y")
     named = bare.merge(RESULTS.rename(columns={"result": "y"}))
     long = GAMES.melt([*KEYS, "result", "y"], var_name="model")
-    for table in [named, named.assign(y=named.y.str.title()), GAMES.assign(y=GAMES.y == 1), long]:
+    for table in [
+        named,
+        named.assign(y=named.y.str.title()),
+        named.assign(y=named.y.where(named.result == "home")),
+        GAMES.assign(y=GAMES.y == 1),
+        long,
+    ]:
         assert list(cli.combine(table, *ROLES).combined) == expected
     assert list(cli.combine(named, *ROLES).y) == list(named.y)
     for outcomes in [RESULTS, RESULTS.rename(columns={"result": "y"}), GAMES[[*KEYS, "result", "y"]]]:
@@ -98,6 +104,8 @@ def test_daily_runs_with_late_outcomes_equal_one_run(cli, alone):
     for time, rows in frame.drop(columns="y").groupby("time"):
         known = ["--outcomes", cli.write("outcomes.csv", results[results.time < time].rename(columns={"result": "y"}))]
         if alone and time > 1:
+            typo = cli.write("typo.csv", results.assign(y="H").drop(columns="result"))
+            assert "none of the classes" in cli.error("combine", "--state", "s", "--outcomes", typo)
             assert not cli.run("combine", "--state", "s", *known).stderr
         output = cli.combine(rows, "--state", "s", *(ROLES if time == 1 else [] if alone else known))
         assert list(output.combined) == list(whole[rows.index])
@@ -117,6 +125,7 @@ def test_a_hub_s_pmf(cli, by_horizon):
         cli.write(f"hub/model-output/{model}/all-{model}.csv", rows)
     oracle = frame[keys].assign(oracle_value=frame.y)
     cli.write("hub/target-data/oracle-output.csv", oracle if by_horizon else oracle.drop(columns="horizon"))
+    cli.write("hub/target-data/time-series.csv", "target_end_date,target,location,observation\n2024-01-13,cases,m0,7\n")
     np.testing.assert_allclose(cli.combine("hub").value, reference(GAMES), rtol=1e-9)
 
 
@@ -132,3 +141,8 @@ def test_a_hub_s_pmf(cli, by_horizon):
 )
 def test_what_is_no_table_of_classes_is_refused(cli, table, cause):
     assert cause in cli.error("combine", cli.write("t.csv", table), *ROLES)
+
+
+def test_a_bookmaker_s_margin_earns_the_mean_nothing():
+    scores = hr.combine(GAMES.assign(**(0.9 * GAMES[list("abc")])), class_="result", event="match", rule="mean").scores
+    assert scores.mean == pytest.approx(scores.combined)

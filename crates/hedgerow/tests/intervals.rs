@@ -125,10 +125,38 @@ fn intervals_widen_with_the_horizon() {
     let data = Data::random(3, Shape { horizons: 4, series: 1, gaps: 0.0, ..SMALL });
     let bounds =
         data.replay(Settings { levels: vec![0.8], delay: Delay::Cutoff, ..Settings::default() }).bounds;
+    let mut totals = [0.0; 4];
     for step in 1..data.tracks[0].rounds.len() {
         let ends = data.tracks.iter().map(|track| &bounds[2 * (track.rounds.start + step)..]);
         let widths: Vec<_> = ends.map(|ends| ends[1] - ends[0]).collect();
-        assert!(widths.is_sorted_by(|a, b| *a <= b * (1.0 + 1e-9)) && widths[0] < widths[3]);
+        assert!(widths.is_sorted_by(|a, b| *a <= b * (1.0 + 1e-9)));
+        totals.iter_mut().zip(widths).for_each(|(total, width)| *total += width);
+    }
+    assert!(totals.is_sorted_by(|a, b| a < b));
+}
+
+#[test]
+fn how_errors_grow_with_the_horizon_is_learned() {
+    for power in [0.0, 0.6] {
+        let (mut data, mut random) =
+            (Data::random(6, Shape { horizons: 24, series: 1, rounds: 1500, gaps: 0.0, ..SMALL }), seeded(6));
+        data.outcomes.fill(0.0);
+        for track in &data.tracks {
+            for row in data.values[5 * track.rounds.start..5 * track.rounds.end].chunks_mut(5) {
+                row.fill(f64::from(track.horizon).powf(power) * normal(&mut random));
+            }
+        }
+        let bounds =
+            data.replay(Settings { levels: vec![0.8], delay: Delay::Cutoff, ..Rule::Mean.into() }).bounds;
+        for track in [&data.tracks[0], &data.tracks[23]] {
+            let held =
+                track.rounds.clone().filter(|round| bounds[2 * round] <= 0.0 && 0.0 <= bounds[2 * round + 1]);
+            assert!(
+                (held.count() as f64 / track.rounds.len() as f64 - 0.8).abs() < 0.07,
+                "{power} {}",
+                track.horizon
+            );
+        }
     }
 }
 

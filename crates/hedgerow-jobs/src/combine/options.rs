@@ -31,6 +31,9 @@ pub struct ColumnOptions {
     /// The class whose probability the row gives; the outcome is 1 or 0, or the class that came true
     #[arg(long, value_name = "COL")]
     pub class: Option<String>,
+    /// The classes that a state has seen.
+    #[arg(skip)]
+    pub(crate) known_classes: Vec<String>,
     /// Tells apart rows of one time that share a learner, such as the day's matches
     #[arg(long, value_name = "COL,…")]
     pub event: Vec<String>,

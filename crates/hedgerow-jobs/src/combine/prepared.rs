@@ -48,9 +48,11 @@ impl Prepared {
             read_plan(heading, &options.columns, options.keep, several)
         })?;
         let is_hub = table.find("output_type_id")?.is_some();
-        let outcomes =
-            outcomes.or_else(|| folder.filter(|_| is_hub).and_then(hub::target_data).map(Input::Path));
-        let leeway = Leeway { no_target: outcomes.is_some() || state.is_some(), continued };
+        let target_data = |classes| Some(Input::Path(hub::target_data(folder.filter(|_| is_hub)?, classes)?));
+        let leeway = Leeway {
+            no_target: outcomes.is_some() || target_data(false).is_some() || state.is_some(),
+            continued,
+        };
         let mut roles = Roles::assign(&mut table, &options.columns, leeway)?;
         if roles.class.is_some() || options.columns.class.is_some() {
             (settings.classes, settings.loss) = (true, options.learning.loss.unwrap_or(Loss::Log));
@@ -59,6 +61,7 @@ impl Prepared {
                 roles.pooled_by = std::mem::take(&mut roles.by);
             }
         }
+        let outcomes = outcomes.or_else(|| target_data(settings.classes));
         let has_events = settings.classes || !roles.event.is_empty();
         for &(column, _) in
             roles.unused.iter().filter(|unused| options.keep && table.columns[unused.0].keys.is_none())
@@ -148,7 +151,7 @@ impl Prepared {
 
         monitor.begin("sorting", 0);
         let by_cutoff = settings.delay == Delay::Cutoff;
-        let mut rounds = Sorter {
+        let rounds = Sorter {
             table: &mut table,
             roles: &roles,
             records: &mut records,
@@ -158,11 +161,11 @@ impl Prepared {
             bench: settings.rule != Rule::Auto,
         }
         .sort()?;
-        if settings.classes {
-            classes::check(&table, &records, &mut rounds)?;
-        }
-        let prepared = Self { table, roles, records, rounds, outcome_table, settings, one_step };
+        let mut prepared = Self { table, roles, records, rounds, outcome_table, settings, one_step };
         prepared.check_domain()?;
+        if prepared.settings.classes {
+            classes::check(&prepared.table, &mut prepared.records, &mut prepared.rounds)?;
+        }
         Ok(prepared)
     }
 
@@ -203,11 +206,11 @@ impl Prepared {
 
     /// Names the row of a value that the loss cannot score.
     fn check_domain(&self) -> Result<()> {
-        let (loss, panel) = (self.settings.loss, self.scored_panel());
+        let (loss, panel) = (self.settings.loss, self.panel());
         if !matches!(loss, Loss::Percentage | Loss::Log) {
             return Ok(());
         }
-        for (round, &outcome) in panel.outcomes.iter().enumerate() {
+        for (round, &outcome) in self.rounds.finals().iter().enumerate() {
             let place = || self.table.place(self.row_of(Round(round)));
             if let Err(fault) = check_outcome(loss, outcome) {
                 refuse!("{}: the outcome {outcome} {fault}", place());

@@ -1,7 +1,8 @@
 //! Numbers for events and classes. They come from the keys' text alone, so every table and run gives the same.
 
-use super::records::Records;
+use super::records::{Record, Records};
 use crate::Result;
+use crate::combine::options::ColumnOptions;
 use crate::combine::schema::roles::Roles;
 use crate::error::refuse;
 use crate::names::Lookup;
@@ -30,15 +31,25 @@ fn class_number(class: &str) -> u64 {
     (XxHash3_64::oneshot(plain(class).as_bytes()) >> 12) + 1
 }
 
-/// The classes that the forecasts name.
+/// The classes that the forecasts name, or that earlier runs did.
 #[derive(Default)]
-pub(crate) struct Classes(Vec<String>);
+pub(crate) struct Classes(pub Vec<String>);
 
 impl Classes {
-    pub fn of(table: &Table, roles: &Roles) -> Self {
+    pub fn of(table: &Table, roles: &Roles, options: &ColumnOptions) -> Self {
         let keys = roles.class.map(|column| table.keys(column));
         let name = |row: u32| keys.map(|keys| plain(&keys.get(row as usize)).to_owned());
-        Self(keys.iter().flat_map(|keys| keys.groups().first_rows).filter_map(name).collect())
+        let names = keys.iter().flat_map(|keys| keys.groups().first_rows).filter_map(name);
+        let mut seen = foldhash::HashSet::default();
+        Self(
+            options
+                .known_classes
+                .iter()
+                .cloned()
+                .chain(names)
+                .filter(|name| seen.insert(name.clone()))
+                .collect(),
+        )
     }
 
     /// The class that each cell of a column names; `None` where it is empty.
@@ -73,8 +84,13 @@ pub(crate) fn indicators(table: &Table, column: usize) -> Option<Vec<f64>> {
     table.keys(column).map(read).into_iter().collect()
 }
 
-/// Gives each row its event and class. With `classes`, its outcome becomes 1 or 0.
-pub(super) fn read(records: &mut Records, table: &Table, roles: &Roles, classes: bool) -> Result<()> {
+/// Gives each row its event and class. With classes, its outcome becomes 1 or 0.
+pub(super) fn read(
+    records: &mut Records,
+    table: &Table,
+    roles: &Roles,
+    options: &ColumnOptions,
+) -> Result<()> {
     records.events =
         event_numbers(table, &roles.event_columns()).into_iter().map(|event| [event, 0]).collect();
     if roles.time.is_none() {
@@ -90,8 +106,9 @@ pub(super) fn read(records: &mut Records, table: &Table, roles: &Roles, classes:
             event[1] = class;
         }
     }
+    let classes = roles.class.is_some() || options.class.is_some();
     let Some(&target) = roles.targets.first().filter(|_| classes) else { return Ok(()) };
-    let names = Classes::of(table, roles).named_in(table, target);
+    let names = Classes::of(table, roles, options).named_in(table, target);
     let could_be_names =
         |values: &[f64]| names.is_ok() && (roles.class.is_none() || repeats(records, values));
     if let Some(values) = indicators(table, target).filter(|values| !could_be_names(values)) {
@@ -99,11 +116,25 @@ pub(super) fn read(records: &mut Records, table: &Table, roles: &Roles, classes:
         return Ok(());
     }
     records.outcomes_are_names = true;
-    for ((outcome, event), name) in records.outcomes.iter_mut().zip(&mut records.events).zip(names?) {
+    // One row of an event may name the class for all.
+    let (names, groups) = (names?, Groups::of(records.all().map(|record| event_of(records, record))));
+    let mut named = vec![None; groups.first_rows.len()];
+    groups
+        .of_row
+        .iter()
+        .zip(&names)
+        .for_each(|(&group, &name)| named[group as usize] = named[group as usize].or(name));
+    let names = names.into_iter().zip(groups.of_row).map(|(name, group)| name.or(named[group as usize]));
+    for ((outcome, event), name) in records.outcomes.iter_mut().zip(&mut records.events).zip(names) {
         event[1] = if roles.class.is_some() { event[1] } else { name.unwrap_or(1) };
         *outcome = name.map_or(f64::NAN, |name| f64::from(name == event[1]));
     }
     Ok(())
+}
+
+fn event_of(records: &Records, record: Record) -> (Option<u32>, Option<i64>, i64, u64) {
+    let (cutoff, time, [event, _]) = records.identity(record);
+    (records.series.get(record.index()).copied(), cutoff, time, event)
 }
 
 /// Where the classes are called 0 and 1, the outcome is a name if an event's classes repeat it, and never differ.
@@ -112,9 +143,7 @@ fn repeats(records: &Records, values: &[f64]) -> bool {
     for (row, (&event, &value)) in
         records.events.iter().zip(values).enumerate().filter(|(_, own)| !own.1.is_nan())
     {
-        let other = first
-            .entry((records.series.get(row), records.times.values[row], event[0]))
-            .or_insert((event, value));
+        let other = first.entry(event_of(records, Record::at(row))).or_insert((event, value));
         if other.1 != value {
             return false;
         }

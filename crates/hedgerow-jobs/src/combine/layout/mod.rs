@@ -27,9 +27,8 @@ pub(super) fn records(
     continued: bool,
 ) -> Result<Records> {
     let mut records = Records::keyed(table, roles, dates)?;
-    let classes = roles.class.is_some() || options.class.is_some();
-    if classes || !roles.event.is_empty() {
-        events::read(&mut records, table, roles, classes)?;
+    if roles.class.is_some() || options.class.is_some() || !roles.event.is_empty() {
+        events::read(&mut records, table, roles, options)?;
     }
     if let Some((model, value)) = roles.long {
         return long::pivot(

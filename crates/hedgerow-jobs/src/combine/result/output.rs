@@ -118,6 +118,15 @@ impl<'a> View<'a> {
         sheet
     }
 
+    /// How many rows of interval columns have a point forecast, and nothing else.
+    pub fn lone_points(&self, replay: &Replay) -> usize {
+        let is_given = |record: usize| !replay.combined[self.round(record)].is_nan();
+        (0..self.prepared.records.count)
+            .step_by(self.width)
+            .filter(|&first| is_given(first) && !(first + 1..first + self.width).any(is_given))
+            .count()
+    }
+
     /// The keys, a weight for each expert, and the offset. Each end of an interval has its own row.
     pub fn weights<'s>(&'s self, replay: &'s Replay) -> Sheet<'s> {
         let Prepared { records, roles, .. } = self.prepared;

@@ -70,10 +70,14 @@ impl Scorecard {
         let rows = lines
             .into_iter()
             .filter_map(|(name, score)| Some(vec![name.into(), short(score?), ratio(score?)]));
-        [vec![format!("over {}", counted(self.scored_rows, "row")), self.measure.clone(), "÷ mean".into()]]
-            .into_iter()
-            .chain(rows)
-            .collect()
+        [vec![
+            format!("over {}", counted(self.scored_rows, if self.of_events { "event" } else { "row" })),
+            self.measure.clone(),
+            "÷ mean".into(),
+        ]]
+        .into_iter()
+        .chain(rows)
+        .collect()
     }
 
     /// A header, and a row for each interval or else for each level.

@@ -95,6 +95,9 @@ impl Coverage {
 pub struct Scorecard {
     /// What the scores are, such as `RMSE`.
     pub measure: String,
+    /// Whether each scored row stands for an event, by the class that came true.
+    #[serde(skip)]
+    pub of_events: bool,
     pub scored_rows: usize,
     pub scores: Scores,
     pub gain: Option<Gain>,
@@ -199,6 +202,7 @@ impl Scorer<'_> {
         let experts = self.panel.experts.iter().zip(&self.comparison.experts[usize::from(quantiles)]);
         Some(Scorecard {
             measure: measure(if quantiles { Loss::Pinball(0.5) } else { self.settings.loss }).into(),
+            of_events: self.settings.classes,
             scored_rows: totals.rounds,
             scores: self.scores(quantiles, &totals),
             gain: (totals.mean > 0.0).then(|| self.gain(quantiles, &totals)),

@@ -1,5 +1,6 @@
 //! What `combine` has to say, as data.
 
+use super::output::View;
 use super::scores::{Coverage, Scorecard, Scorer};
 use crate::combine::prepared::Prepared;
 use crate::combine::resume::StateChange;
@@ -129,6 +130,14 @@ impl Summary {
                 counted(count, "forecast")
             ));
         }
+        if records.endings.first().is_some_and(String::is_empty)
+            && let count @ 1.. = View::new(prepared).lone_points(replay)
+        {
+            notes.push(format!(
+                "there is no interval for {}, since no expert gave one",
+                counted(count, "forecast")
+            ));
+        }
         let mut warnings = [&table.remarks[..], &rounds.warnings].concat();
         if let (Some(column), Delay::Horizon(horizon)) = (roles.horizon, settings.delay) {
             let longest =
@@ -150,6 +159,8 @@ impl Summary {
                 .filter(is_silent)
                 .map(|(name, _)| name),
         );
+        let crossing = listed(&rounds.crossing);
+        warnings.extend((!crossing.is_empty()).then(|| format!("the quantiles of {crossing} mostly cross; check that the ends of its intervals are not swapped")));
         warnings.extend((!silent.is_empty()).then(|| format!("there is no forecast at all from {silent}")));
         // A classifier may well be sure and right, or sure and wrong.
         warnings.extend(points.iter().filter(|_| !settings.classes).flat_map(odd_experts));

@@ -1,6 +1,7 @@
 //! The options that a state keeps, so that later runs need not repeat them.
 
 use crate::Result;
+use crate::combine::layout::events::Classes;
 use crate::combine::options::Options;
 use crate::combine::prepared::Prepared;
 use crate::text::{folded, name_of, quoted, short};
@@ -32,6 +33,7 @@ pub(crate) fn recall(options: &mut Options, state: &CombinerState) -> Result<()>
     for (key, list) in [
         ("by", &mut columns.by),
         ("event", &mut columns.event),
+        ("classes", &mut columns.known_classes),
         ("experts", &mut columns.experts),
         ("ignore", &mut columns.ignore),
     ] {
@@ -118,6 +120,7 @@ pub(super) fn remember(state: &mut CombinerState, options: &Options, prepared: &
     let labels = [
         ("by", Some(by)),
         ("event", Some(event).filter(|event| !event.is_empty())),
+        ("classes", list(&Classes::of(&prepared.table, roles, columns).0)),
         ("class", roles.class.as_ref().map(name)),
         ("target", columns.target.clone().or_else(|| prepared.roles.targets.first().map(|_| "y".into()))),
         ("no-pool", options.learning.no_pool.then(String::new)),

@@ -10,11 +10,13 @@ use crate::text::{counted, quoted, short};
 /// Rounding, and a bookmaker's margin, leave a sum this near to one.
 const NEAR_ONE: f64 = 0.25;
 
-/// Also keeps the outcomes to score: 1 for each class that came true, and none for the others.
-pub(crate) fn check(table: &Table, records: &Records, rounds: &mut Rounds) -> Result<()> {
+/// Also scales each expert's probabilities to sum to one, and keeps the outcomes to score: 1 for each class that came
+/// true, and none for the others.
+pub(crate) fn check(table: &Table, records: &mut Records, rounds: &mut Rounds) -> Result<()> {
     let ((values, stride), finals) = (records.values(table), rounds.finals());
     let row = |round: usize| records.row(rounds.record(Round(round)));
     let event = |round: usize| (rounds.cutoffs[round], rounds.times[round], rounds.events[round][0]);
+    let mut scaled = values.to_vec();
     let (mut forecasts, mut odd, mut lost) = (0, (0, None), (0, None));
     for track in &rounds.tracks {
         let all: Vec<_> = track.rounds.clone().collect();
@@ -25,19 +27,20 @@ pub(crate) fn check(table: &Table, records: &Records, rounds: &mut Rounds) -> Re
                     "{}: two classes of one event came true; correct one, or name the column that tells events apart with --event",
                     table.places(row(first), row(second))
                 ),
-                (None, _) if classes.iter().all(|&round| finals[round] == 0.0) => {
+                (None, _) if classes.iter().any(|&round| finals[round] == 0.0) => {
                     lost = (lost.0 + 1, lost.1.or(Some(classes[0])))
                 }
                 _ => {}
             }
             for (name, &column) in records.experts.iter().zip(&records.columns) {
-                let given = classes
-                    .iter()
-                    .map(|&round| values[rounds.record(Round(round)).index() * stride + column]);
+                let cells =
+                    classes.iter().map(|&round| rounds.record(Round(round)).index() * stride + column);
+                let given = cells.clone().map(|cell| values[cell]);
                 let Some(sum) = given.filter(|value| !value.is_nan()).reduce(|sum, value| sum + value) else {
                     continue;
                 };
                 forecasts += 1;
+                cells.for_each(|cell| scaled[cell] = values[cell].max(0.0) / sum);
                 if (sum - 1.0).abs() > NEAR_ONE {
                     odd = (odd.0 + 1, odd.1.or(Some((classes[0], name, sum))));
                 }
@@ -68,5 +71,6 @@ pub(crate) fn check(table: &Table, records: &Records, rounds: &mut Rounds) -> Re
     }
     rounds.scored = finals.iter().map(|&outcome| if outcome == 1.0 { 1.0 } else { f64::NAN }).collect();
     rounds.warnings.extend(warnings);
+    records.own_values = Some((scaled, stride));
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 pub(super) mod classes;
 mod cutoffs;
+mod levels;
 pub(super) mod outcomes;
-mod partial;
 pub(super) mod rounds;
 pub(super) mod vintages;

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::combine::layout::events::{Classes, event_numbers, indicators};
 use crate::combine::layout::{files, hub};
-use crate::combine::options::Options;
+use crate::combine::options::{ColumnOptions, Options};
 use crate::combine::schema::roles::Roles;
 use crate::combine::schema::vocabulary::{HUB, HUB_TIMES, SERIES};
 use crate::error::refuse;
@@ -77,7 +77,7 @@ impl OutcomeTable {
         let input = input
             .path()
             .filter(|path| path.ends_with("target-data"))
-            .and_then(hub::target_data)
+            .and_then(|path| hub::target_data(path, roles.class.is_some()))
             .map_or_else(|| input.clone(), Input::Path);
         let mut table = files::read(&[input], &options.read, monitor, |heading| {
             (heading.names.iter().map(want).collect(), false)
@@ -101,7 +101,7 @@ impl OutcomeTable {
                 "{}: outcomes of events are matched by their time; give both tables a time column of one name, and set --time to it",
                 table.name()
             ),
-            true => of_events(&table, (column, class), forecasts, roles)?,
+            true => of_events(&table, (column, class), (forecasts, roles), &options.columns)?,
             false => (numbers(&table, column)?, Vec::new()),
         };
 
@@ -245,8 +245,8 @@ fn numbers(table: &Table, column: usize) -> Result<Vec<f64>> {
 fn of_events(
     table: &Table,
     (column, class): (usize, Option<usize>),
-    forecasts: &Table,
-    roles: &Roles,
+    (forecasts, roles): (&Table, &Roles),
+    options: &ColumnOptions,
 ) -> Result<(Vec<f64>, Vec<Event>)> {
     let mut columns = Vec::new();
     for own in roles.event_columns() {
@@ -268,7 +268,7 @@ fn of_events(
     let (mut values, classes) = match class.filter(|&class| class != column).zip(indicators(table, column)) {
         // Other targets have other classes, which need not have been forecast.
         Some((class, values)) => (values, Classes::default().named_in(table, class)?),
-        None => (vec![1.0; table.rows], Classes::of(forecasts, roles).named_in(table, column)?),
+        None => (vec![1.0; table.rows], Classes::of(forecasts, roles, options).named_in(table, column)?),
     };
     values.iter_mut().zip(&classes).filter(|own| own.1.is_none()).for_each(|own| *own.0 = f64::NAN);
     Ok((values, events.zip(classes).map(|(event, class)| [event, class.unwrap_or(1)]).collect()))

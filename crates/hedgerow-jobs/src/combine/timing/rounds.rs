@@ -2,7 +2,7 @@
 
 use super::outcomes::OutcomeTable;
 use super::vintages::Reconciler;
-use super::{cutoffs, partial};
+use super::{cutoffs, levels};
 use crate::Result;
 use crate::combine::layout::merge::repeated;
 use crate::combine::layout::records::{Record, Records, agree};
@@ -40,6 +40,8 @@ pub(crate) struct Rounds {
     pub future: (usize, usize, i32),
     /// The experts that gave forecasts with only some of the levels, and how many.
     pub partial: Vec<(String, usize)>,
+    /// The experts whose lowest quantile mostly lies above their highest.
+    pub crossing: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -77,7 +79,7 @@ impl Sorter<'_> {
         let mut horizons = std::mem::take(&mut self.records.horizons);
         let ranked = self.by_cutoff && horizons.is_empty();
         horizons.resize(if self.by_cutoff { self.records.count } else { 0 }, 0);
-        let mut partial = Vec::new();
+        let mut counts = Vec::new();
         for (series, span) in spans.iter().cloned() {
             let own = &mut order[span];
             self.sort_series(own)?;
@@ -88,11 +90,13 @@ impl Sorter<'_> {
                 self.cap_future(series, own, &future, &mut horizons, &mut rounds.future);
             }
             if !self.records.levels.is_empty() {
-                partial::find(self.table, self.records, own, self.bench, &mut partial);
+                levels::check(self.table, self.records, own, self.bench, &mut counts);
             }
         }
-        let partial = self.records.experts.iter().zip(partial).filter(|own| own.1 > 0);
-        rounds.partial = partial.map(|(name, count)| (name.clone(), count)).collect();
+        for (name, counts) in self.records.experts.iter().zip(counts) {
+            rounds.partial.extend((counts.partial > 0).then(|| (name.clone(), counts.partial)));
+            rounds.crossing.extend((2 * counts.crossing > counts.all).then(|| name.clone()));
+        }
 
         let (table, roles, records) = (&*self.table, self.roles, &*self.records);
         let hub_lag = i64::from(roles.output_type.is_some());

@@ -1,6 +1,6 @@
 //! Cuts a run into its series, for the learners that serve a whole one.
 
-use super::memory::{Key, SeriesModel, SharedState};
+use super::memory::{Key, Kind, SeriesModel, SharedState};
 use super::others::{Others, Pooling};
 use crate::combine::kernel::Gather;
 use crate::combine::replay::{Replay, Request, threads_for};
@@ -127,6 +127,8 @@ pub(crate) struct Series<'a, T> {
     pub model: &'a mut SeriesModel,
     pub results: Results<'a>,
     pub timeline: Timeline,
+    /// How many point forecasts a state has issued for it, with those of this run.
+    pub points_issued: u64,
     /// What the learner keeps from pass to pass.
     pub work: T,
 }
@@ -149,8 +151,17 @@ pub(crate) fn run_series<T: Default + Send>(
     for (tracks, state) in common.series().zip(others.states.as_deref_mut().unwrap_or(&mut new)) {
         let results = results.cut(tracks);
         if wanted(tracks) {
+            let gate = state.models.iter().find(|model| model.key == Kind::Errors.into());
+            let points_issued = gate.map_or(0, |gate| gate.history.issued);
             let model = SeriesModel::among(&mut state.models, key);
-            series.push(Series { tracks, model, results, timeline: Timeline::default(), work: T::default() });
+            series.push(Series {
+                tracks,
+                model,
+                results,
+                timeline: Timeline::default(),
+                points_issued,
+                work: T::default(),
+            });
             own_pools.push(&mut state.pools);
         }
     }

@@ -52,7 +52,7 @@ pub(crate) fn share(common: Common, others: &mut Others, replay: &mut Replay) ->
 }
 
 fn run(common: Common, gather: &Gather, by_name: &[usize], series: &mut Series<Stacks>) {
-    let (Series { tracks, model, results, timeline, work: stacks }, panel) = (series, common.panel);
+    let (Series { tracks, model, results, timeline, work: stacks, .. }, panel) = (series, common.panel);
     let (experts, shapes) = (panel.experts.len(), [Shape::of(State::extent()), Shape::of(Case::extent())]);
     stacks.rounds.extend(tracks.iter().flat_map(|track| results.issued(track)));
     let event = |round: usize| (panel.key(round), panel.event(round)[0]);

@@ -1,6 +1,5 @@
 //! Intervals around a point forecast, from its past errors alone. `docs/intervals.md` explains them.
 
-use crate::Result;
 use crate::combine::kernel::Gather;
 use crate::combine::replay::Replay;
 use crate::combine::shared::by_series::{Common, Series, gather_rounds, last_cutoff, run_series};
@@ -8,6 +7,7 @@ use crate::combine::shared::histogram::{self, Histogram};
 use crate::combine::shared::{Change, Kind, Others, Pooling, Pools};
 use crate::combine::timing::{DueRound, PendingRound, due, next_turn};
 use crate::simd::*;
+use crate::{Delay, Result};
 
 /// Rises whenever the parts of the state or of a case, or the pool's sums, change.
 pub(crate) const VERSION: u32 = 1;
@@ -24,17 +24,26 @@ const STEP: f64 = 0.03;
 /// That factor stays within so many times 1.
 const MOST_ADJUSTED: f64 = 100.0;
 
-/// The parts of the state, with a last one for each level.
+/// The step of the slope with which errors grow over a window, and the most that it may be.
+const SLOPE_STEP: f64 = 0.5;
+const STEEPEST: f64 = 4.0;
+/// How many numbers come before those for each level, in the state and in a case.
+const FIXED: usize = 4;
+
+fn extent(fixed: [&'static str; FIXED], each_level: &'static str, levels: usize) -> impl Extent {
+    let [a, b, c, d] = fixed;
+    let fixed = Then(Then(Then(Then((), a, Width::One), b, Width::One), c, Width::One), d, Width::One);
+    Then(fixed, each_level, Repeat(levels, Width::One))
+}
+
+/// The slope and the adjustments are kept less 1, so that they start as 0.
 pub(crate) fn state_extent(levels: usize) -> impl Extent {
-    let residuals =
-        Then(Then(Then((), "residuals", Width::One), "count", Width::One), "negative", Width::One);
-    Then(residuals, "adjustments", Repeat(levels, Width::One))
+    extent(["residuals", "count", "negative", "slope"], "adjustments", levels)
 }
 
 /// The parts of a case: those of [`Issued`], and the interval's half width at each level.
 pub(crate) fn case_extent(levels: usize) -> impl Extent {
-    let issued = Then(Then(Then((), "forecast", Width::One), "scale", Width::One), "growth", Width::One);
-    Then(issued, "reaches", Repeat(levels, Width::One))
+    extent(["forecast", "scale", "distance", "growth"], "reaches", levels)
 }
 
 #[derive(Clone, Copy)]
@@ -42,13 +51,20 @@ struct Issued {
     forecast: f64,
     /// NaN until the series has a residual.
     scale: f64,
-    /// How much larger errors are at its horizon than one step ahead.
+    /// Its horizon to the power of 3/8, less 1.
+    distance: f64,
+    /// How much larger errors are there than one step ahead.
     growth: f64,
 }
 
+fn distance(horizon: f64) -> f64 {
+    let root = horizon.sqrt();
+    root / root.sqrt().sqrt() - 1.0
+}
+
 impl Issued {
-    fn of(pending: &PendingRound) -> Self {
-        Self { forecast: pending.round[0], scale: pending.round[1], growth: pending.round[2] }
+    fn of(PendingRound { round, .. }: &PendingRound) -> Self {
+        Self { forecast: round[0], scale: round[1], distance: round[2], growth: round[3] }
     }
 
     fn bin(self, outcome: f64) -> Option<u8> {
@@ -96,21 +112,17 @@ pub(crate) fn add_intervals(common: Common, others: &mut Others, replay: &mut Re
 
 /// Finds each case's scale, from the series' residuals so far and from how far the experts are from the forecast.
 fn scale(common: Common, gather: &Gather, series: &mut Series<Work>) {
-    let (Series { tracks, model, results, timeline, work }, panel) = (series, common.panel);
+    let (Series { tracks, model, results, timeline, work, .. }, panel) = (series, common.panel);
     timeline.plan(
         common.settings.delay,
         panel,
         tracks.iter().flat_map(|track| results.issued(track)),
         &mut model.history,
     );
-    model.state.resize(3 + common.settings.levels.len(), 0.0);
-    let [mut residuals, mut count, negative, ..] = model.state[..] else { return };
-    // The horizon to the power of 3/8.
-    let growths: Vec<_> = tracks
-        .iter()
-        .map(|track| f64::from(track.horizon.max(1)).sqrt())
-        .map(|root| root / root.sqrt().sqrt())
-        .collect();
+    model.state.resize(FIXED + common.settings.levels.len(), 0.0);
+    let [mut residuals, mut count, negative, mut slope, ..] = model.state[..] else { return };
+    let horizons = tracks.iter().map(|track| f64::from(track.horizon.max(1)));
+    let horizons: Vec<_> = horizons.map(|horizon| (horizon, distance(horizon))).collect();
     let (mut forecasts, mut turns) = (Buffer::new(panel.experts.len()), &timeline.turns[..]);
     work.issued.reserve_exact(timeline.cases.len());
     work.signed_from = if negative > 0.0 { 0 } else { usize::MAX };
@@ -128,13 +140,15 @@ fn scale(common: Common, gather: &Gather, series: &mut Series<Work>) {
                 work.signed_from = work.signed_from.min(work.issued.len() + negative.to_bitmask().trailing_zeros() as usize);
             }
             let distances = middle(lanes, &forecasts).median().to_array();
-            for (lane, case) in cases.iter().enumerate() {
-                let growth = growths[if tracks.len() == 1 { 0 } else { tracks.partition_point(|track| track.rounds.end <= case.round) }];
-                work.issued.push(Issued { forecast: combined[lane], scale: DISAGREEMENT * distances[lane], growth });
+            for lane in 0..cases.len() {
+                work.issued.push(Issued { forecast: combined[lane], scale: DISAGREEMENT * distances[lane], distance: 0.0, growth: 1.0 });
             }
         }
     });
+    let (has_windows, mut horizon) = (common.settings.delay == Delay::Cutoff, 0.0);
     for (step, case) in timeline.cases.iter().enumerate() {
+        // The sums for the covariance of the residuals' sizes with how much a steeper slope would explain.
+        let (usual, [mut learned, mut sizes, mut pulls, mut products]) = (residuals / count, [0.0; 4]);
         while let Some(turn) = next_turn(&mut turns, step) {
             let (old, outcome) = match timeline.case_of(turn) {
                 DueRound::Fresh(old) => (work.issued[old], panel.outcomes[timeline.cases[old].round]),
@@ -144,6 +158,11 @@ fn scale(common: Common, gather: &Gather, series: &mut Series<Work>) {
             };
             let (fade, residual) =
                 (if turn.new_time { FADE } else { 1.0 }, (outcome - old.forecast).abs() / old.growth);
+            if has_windows && usual > 0.0 {
+                let (size, pull) = ((residual / usual).min(3.0), old.distance / old.growth);
+                (learned, sizes, pulls, products) =
+                    (learned + 1.0, sizes + size, pulls + pull, products + size * pull);
+            }
             let wild = residuals > 0.0 && count > 2.5 && residual * count > FARTHEST * residuals;
             (residuals, count) = (
                 residuals * fade + if wild { FARTHEST * residuals / count } else { residual },
@@ -151,17 +170,30 @@ fn scale(common: Common, gather: &Gather, series: &mut Series<Work>) {
             );
             work.signed_from = work.signed_from.min(if outcome < 0.0 { step } else { usize::MAX });
         }
-        let mut scale = work.issued[step].scale + work.issued[step].growth * (residuals / count);
-        // Within a window, no interval is narrower than the one before.
-        if step > 0
-            && timeline.cases[step - 1].cutoff == case.cutoff
-            && work.issued[step - 1].growth < work.issued[step].growth
-        {
-            scale = scale.max(work.issued[step - 1].scale);
+        if learned > 1.0 {
+            slope = (slope + SLOPE_STEP * (products - sizes * pulls / learned) / learned)
+                .clamp(-1.0, STEEPEST - 1.0);
         }
-        work.issued[step].scale = scale;
+        let mut narrowest = f64::NAN;
+        if has_windows {
+            let (own, known) = horizons[tracks.partition_point(|track| track.rounds.end <= case.round)];
+            // Rows beyond the horizons that were learned share the last one's track.
+            let follows =
+                step > 0 && timeline.cases[step - 1].cutoff == case.cutoff && panel.events.is_empty();
+            (horizon, narrowest) =
+                if follows { (own.max(horizon + 1.0), work.issued[step - 1].scale) } else { (own, f64::NAN) };
+            work.issued[step].distance = if horizon == own { known } else { distance(horizon) };
+        }
+        let issued = &mut work.issued[step];
+        issued.growth += (1.0 + slope) * issued.distance;
+        issued.scale = (issued.scale + issued.growth * (residuals / count)).max(narrowest);
     }
-    model.state[..3].copy_from_slice(&[residuals, count, f64::from(work.signed_from < usize::MAX)]);
+    model.state[..FIXED].copy_from_slice(&[
+        residuals,
+        count,
+        f64::from(work.signed_from < usize::MAX),
+        slope,
+    ]);
 }
 
 /// Multiplies each scale by the pool's factor, and by one that the series steps towards the coverage that was asked for.
@@ -174,8 +206,7 @@ fn widen(common: Common, targets: &[(f64, f64)], pools: &Pools, series: &mut Ser
     let (mut reaches, mut excess, mut turns) =
         (vec![f64::NAN; count * work.issued.len()], vec![0.0; count], &timeline.turns[..]);
     let (mut factors, mut next_digest) = (&starts[..], i64::MIN);
-    // Each is kept less 1, so that it starts as 0.
-    let adjustments = &mut model.state[3..];
+    let adjustments = &mut model.state[FIXED..];
     for (step, case) in timeline.cases.iter().enumerate() {
         let mut learned = 0.0;
         while let Some(turn) = next_turn(&mut turns, step) {
@@ -186,7 +217,7 @@ fn widen(common: Common, targets: &[(f64, f64)], pools: &Pools, series: &mut Ser
                 ),
                 DueRound::Carried(index) => {
                     let pending = &model.history.pending[index];
-                    (pending.outcome - Issued::of(pending).forecast, &pending.round[3..])
+                    (pending.outcome - Issued::of(pending).forecast, &pending.round[FIXED..])
                 }
             };
             if !old[0].is_nan() {
@@ -229,7 +260,14 @@ fn widen(common: Common, targets: &[(f64, f64)], pools: &Pools, series: &mut Ser
     }
     for (step, issued) in work.issued.iter().enumerate().filter(|_| common.remembers) {
         let values = || {
-            (0, [&[issued.forecast, issued.scale, issued.growth], &reaches[step * count..][..count]].concat())
+            (
+                0,
+                [
+                    &[issued.forecast, issued.scale, issued.distance, issued.growth],
+                    &reaches[step * count..][..count],
+                ]
+                .concat(),
+            )
         };
         timeline.keep((common.settings.delay, panel), step, &mut model.history, values);
     }

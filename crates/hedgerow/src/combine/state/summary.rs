@@ -114,7 +114,7 @@ impl CombinerState {
                     .into_iter()
                     .collect(),
                 weights: weights[..experts.len()].to_vec(),
-                offset: weights[experts.len()],
+                offset: if self.settings.classes { 0.0 } else { weights[experts.len()] },
             })
             .collect())
     }

@@ -29,6 +29,8 @@ parts! {
         count: Width::One,
         /// 1 once any value has been negative.
         negative: Width::One,
+        /// How many cases had a point forecast.
+        points: Width::One,
     }
 }
 

@@ -14,7 +14,7 @@ use super::pool::{Statistic, Sums, sum_by_time};
 use crate::combine::kernel::Gather;
 use crate::combine::replay::Replay;
 use crate::combine::timing::{DueRound, PendingRound, due, next_turn};
-use crate::panel::{Panel, Track};
+use crate::panel::Track;
 use crate::simd::*;
 use crate::{Delay, Result};
 use learner::{Learner, Lists};
@@ -28,6 +28,9 @@ const PATIENCE: [f64; 2] = [4.0, 12.0];
 struct Work {
     stacks: Stacks,
     levels: Vec<f64>,
+    /// The rounds of point forecasts that are part of a case, in rising order; and when the others were issued.
+    points: Vec<usize>,
+    lone_points: Vec<i64>,
     /// For each case: its terms, which experts borrow their shape, and whether it may be negative.
     terms: Vec<Block>,
     borrowers: Vec<bool>,
@@ -40,6 +43,10 @@ struct Work {
 
 fn is_nowcast(delay: Delay, (cutoff, time): (i64, i64)) -> bool {
     delay == Delay::Cutoff && time <= cutoff
+}
+
+fn issued_at(delay: Delay, (cutoff, time): (i64, i64)) -> i64 {
+    if delay == Delay::Cutoff { cutoff } else { time }
 }
 
 /// Replaces the forecasts of every series that has quantiles. Its point forecast counts as the level 0.5.
@@ -107,8 +114,8 @@ fn widths(level: f64) -> Key {
 }
 
 /// Finds the rounds that are levels of one forecast, by going through a horizon's tracks side by side.
-fn stack(panel: &Panel, series: &mut Series<Work>) {
-    let (Work { stacks, levels, .. }, results) = (&mut series.work, &series.results);
+fn stack(Common { panel, settings, .. }: Common, series: &mut Series<Work>) {
+    let (Work { stacks, levels, points, lone_points, .. }, results) = (&mut series.work, &series.results);
     for tracks in series.tracks.chunk_by(|a, b| a.horizon == b.horizon) {
         let mut tracks: Vec<_> = tracks
             .iter()
@@ -118,7 +125,7 @@ fn stack(panel: &Panel, series: &mut Series<Work>) {
         while let Some(next) =
             tracks.iter().filter(|track| !track.2.is_empty()).map(|track| panel.identity(track.2.start)).min()
         {
-            let (start, mut any_quantile) = (levels.len(), false);
+            let (start, mut point) = (levels.len(), None);
             for (level, is_quantile, rounds) in
                 tracks.iter_mut().filter(|track| !track.2.is_empty() && panel.identity(track.2.start) == next)
             {
@@ -127,17 +134,24 @@ fn stack(panel: &Panel, series: &mut Series<Work>) {
                 {
                     stacks.rounds.push(round);
                     levels.push(*level);
-                    any_quantile |= *is_quantile;
+                    point = if *is_quantile { point } else { Some(round) };
                 }
             }
-            stacks.spans.extend(any_quantile.then_some(start..levels.len()));
+            if levels.len() > start + usize::from(point.is_some()) {
+                stacks.spans.push(start..levels.len());
+                points.extend(point);
+            } else {
+                lone_points.extend(point.map(|round| issued_at(settings.delay, panel.key(round))));
+            }
         }
     }
+    points.sort_unstable();
+    lone_points.sort_unstable();
 }
 
 fn prepare(common: Common, gather: &Gather, series: &mut Series<Work>) {
     let (panel, experts) = (common.panel, common.panel.experts.len());
-    stack(panel, series);
+    stack(common, series);
     let (Work { stacks, levels, terms, borrowers, .. }, term_size) =
         (&mut series.work, Losses { experts }.size() / LANES);
     stacks.plan(common, &mut series.timeline, series.model, experts + case::LEVEL, |rounds| rounds[0]);
@@ -180,7 +194,8 @@ fn ratios(
 }
 
 fn combine(common: Common, by_name: &[usize], pools: &Pools, series: &mut Series<Work>) {
-    let (Series { model, timeline, work, .. }, panel, delay) = (series, common.panel, common.settings.delay);
+    let (Series { model, timeline, work, results, points_issued, .. }, panel, delay) =
+        (series, common.panel, common.settings.delay);
     let (experts, shapes) = (panel.experts.len(), [Shape::of(State::extent()), Shape::of(Case::extent())]);
     let (mut state, term_size) =
         (Buffer::new(shapes[0].blocks(Packing::Experts, experts)), Losses { experts }.size() / LANES);
@@ -191,6 +206,9 @@ fn combine(common: Common, by_name: &[usize], pools: &Pools, series: &mut Series
         let (state, weights) = (State::of(Lanes::new(lanes.simd, Packing::Experts, experts), &mut *state), vec![[0.0; LANES]; term_size / 2]);
         let (prior, even_prior) = (common.prior, common.settings.prior.is_empty());
         let mut learner = Learner { lanes, state, prior, even_prior, by_name, weights: [weights.clone(), weights], trust: 0.0, awake: Default::default() };
+        let earlier_points = points_issued.saturating_sub((work.points.len() + work.lone_points.len()) as u64) as f64;
+        let (earlier_lone, mut lone_share, mut latest) = ((earlier_points - learner.state.points[0][0]).max(0.0), 0.0, None);
+        learner.state.points[0][0] += work.points.len() as f64;
         for (step, own) in timeline.cases.iter().enumerate() {
             while let Some(turn) = next_turn(&mut turns, step) {
                 let restored;
@@ -213,8 +231,23 @@ fn combine(common: Common, by_name: &[usize], pools: &Pools, series: &mut Series
             if step == 0 || timeline.cases[step - 1].cutoff != own.cutoff {
                 learner.weigh(pools.get(Kind::Quantiles.into()).map_or(&[], |pool| pool.digest_at(own.cutoff)));
             }
-            let (case, nowcast) = (work.stacks.get_mut(step).1, is_nowcast(delay, panel.key(own.round)));
-            work.signed.push(learner.predict(case, &work.borrowers[step * experts..][..experts], nowcast, &mut lists));
+            let ((rounds, case), key) = (work.stacks.get_mut(step), panel.key(own.round));
+            let (nowcast, borrowers) = (is_nowcast(delay, key), &work.borrowers[step * experts..][..experts]);
+            work.signed.push(learner.predict(case, borrowers, nowcast, &mut lists));
+            if latest.replace(issued_at(delay, key)) != latest {
+                let lone = earlier_lone + work.lone_points.partition_point(|&other| Some(other) < latest) as f64;
+                lone_share = lone / (lone + (model.history.issued + step as u64) as f64).max(1.0);
+            }
+            // The learner of points knows more, as far as earlier forecasts or these experts came without intervals.
+            let borrowing = borrowers.iter().filter(|borrows| **borrows).count() as f64;
+            if !nowcast && lone_share + borrowing > 0.0 && let Some(at) = rounds.iter().position(|round| work.points.binary_search(round).is_ok()) {
+                let awake = panel.forecasts(rounds[at]).filter(|forecast| !forecast.is_nan()).count() as f64;
+                let (share, point) = (lone_share.max(learner.trust * borrowing / awake), results.combined[rounds[at] - results.first_round]);
+                case::read(case, experts, case::INNER, &mut lists.pair[0]);
+                let shift = share * (point - lists.pair[0][at]);
+                lists.pair[0].iter_mut().for_each(|value| *value += shift);
+                case::write(case, experts, case::INNER, &lists.pair[0]);
+            }
             if !nowcast && !panel.outcomes[own.round].is_nan() {
                 let due = due(delay, panel, own.round);
                 ratios(case, experts, panel.outcomes[own.round], &mut lists.pair, |level, bin| work.ratios.push((level, due, bin)));
