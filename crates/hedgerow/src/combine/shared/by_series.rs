@@ -4,12 +4,14 @@ use super::memory::{Key, Kind, SeriesModel, SharedState};
 use super::others::{Others, Pooling};
 use crate::combine::kernel::Gather;
 use crate::combine::replay::{Replay, Request, threads_for};
-use crate::combine::timing::Timeline;
+use crate::combine::timing::{PendingRound, Timeline};
 use crate::panel::{Panel, Track};
 use crate::simd::*;
 use crate::{Delay, Monitor, Result, Settings};
 use rayon::prelude::*;
 use std::ops::Range;
+
+pub(crate) const LANE_NUMBERS: Block = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
 
 /// What holds for every series of a run.
 #[derive(Clone, Copy)]
@@ -48,8 +50,21 @@ impl<'a> Common<'a> {
 
     /// Does `work` on each item, with threads if they pay.
     pub fn each<T: Send>(self, items: &mut [T], work: impl Fn(&mut T) + Sync) -> Result<()> {
+        self.each_with(items, |item, ()| work(item))
+    }
+
+    /// As [`Self::each`], with memory that is reused from item to item.
+    pub fn each_with<T: Send, M: Default>(
+        self,
+        items: &mut [T],
+        work: impl Fn(&mut T, &mut M) + Sync,
+    ) -> Result<()> {
         let checked = |items: &mut [T]| {
-            self.request.monitor.map_or(Ok(()), Monitor::check).map(|()| items.iter_mut().for_each(&work))
+            let mut memory = M::default();
+            self.request
+                .monitor
+                .map_or(Ok(()), Monitor::check)
+                .map(|()| items.iter_mut().for_each(|item| work(item, &mut memory)))
         };
         match threads_for(self.panel) {
             threads if threads == 1 || items.len() == 1 => items.chunks_mut(256).try_for_each(checked),
@@ -186,25 +201,21 @@ pub(crate) fn run_series<T: Default + Send>(
     alone.into_iter().try_for_each(|(.., result)| result)
 }
 
-/// Cases that span several rounds, as the levels or classes of one forecast do. Each round has a lane, so a case is
-/// some groups of blocks.
+/// Cases that span several rounds, as the levels or classes of one forecast do.
 #[derive(Default)]
 pub(crate) struct Stacks {
     /// The rounds of all cases, and where each case's are.
     pub rounds: Vec<usize>,
     pub spans: Vec<Range<usize>>,
-    blocks: Buffer,
-    starts: Vec<usize>,
 }
 
 impl Stacks {
-    /// Plans the cases, each of which `stand_in` names by one of its rounds, and makes room for groups of `size` blocks.
+    /// Plans the cases, each of which `stand_in` names by one of its rounds.
     pub fn plan(
         &mut self,
         common: Common,
         timeline: &mut Timeline,
         model: &mut SeriesModel,
-        size: usize,
         stand_in: impl Fn(&[usize]) -> usize,
     ) {
         let (rounds, panel) = (&self.rounds, common.panel);
@@ -212,44 +223,58 @@ impl Stacks {
         let cases = self.spans.iter().map(|span| stand_in(&rounds[span.clone()]));
         timeline.plan(common.settings.delay, panel, cases, &mut model.history);
         self.spans.drain(..self.spans.len() - timeline.cases.len());
-        self.starts.push(0);
-        for span in &self.spans {
-            self.starts.push(self.starts[self.starts.len() - 1] + span.len().div_ceil(LANES) * size);
-        }
-        self.blocks.reset(self.starts[self.spans.len()]);
     }
+}
 
-    #[inline(always)]
-    pub fn get(&self, case: usize) -> (&[usize], &[Block]) {
-        (&self.rounds[self.spans[case].clone()], &self.blocks[self.starts[case]..self.starts[case + 1]])
-    }
+/// The experts' values for each of a case's rounds, each followed by what `more` gives, as a pending round keeps them.
+pub(crate) fn saved_rounds<const N: usize>(
+    forecasts: &[Block],
+    experts: usize,
+    rounds: usize,
+    more: impl Fn(usize) -> [f64; N],
+) -> (u32, Vec<f64>) {
+    let round = |at: usize| {
+        forecasts[at / LANES * experts..][..experts]
+            .iter()
+            .map(move |block| block[at % LANES])
+            .chain(more(at))
+    };
+    (experts as u32, (0..rounds).flat_map(round).collect())
+}
 
-    #[inline(always)]
-    pub fn get_mut(&mut self, case: usize) -> (&[usize], &mut [Block]) {
-        (&self.rounds[self.spans[case].clone()], &mut self.blocks[self.starts[case]..self.starts[case + 1]])
+/// The blocks of what [`saved_rounds`] gave, for as many experts as there are now, and the other values, list by list.
+pub(crate) fn restored_rounds(
+    pending: &PendingRound,
+    experts: usize,
+    lists: usize,
+) -> (Vec<f64>, Vec<Block>) {
+    let (slots, rows) = (pending.slots as usize, pending.round.chunks_exact(pending.slots as usize + lists));
+    let mut forecasts = vec![[f64::NAN; LANES]; rows.len().div_ceil(LANES) * experts];
+    for (at, row) in rows.clone().enumerate() {
+        forecasts[at / LANES * experts..]
+            .iter_mut()
+            .zip(&row[..slots])
+            .for_each(|(block, &value)| block[at % LANES] = value);
     }
+    ((slots..slots + lists).flat_map(|list| rows.clone().map(move |row| row[list])).collect(), forecasts)
+}
 
-    /// A case's numbers, round after round.
-    pub fn saved(&self, case: usize, shape: &Shape, experts: usize) -> (u32, Vec<f64>) {
-        let ((rounds, blocks), mut values, mut one) = (self.get(case), Vec::new(), Vec::new());
-        for at in 0..rounds.len() {
-            let place = Place { packing: Packing::Series, series: at % LANES, experts };
-            shape.store(&blocks[at / LANES * shape.values(experts)..], place, experts, &mut one);
-            values.extend(&one);
-        }
-        (experts as u32, values)
+/// Gathers every expert's forecasts for any number of rounds: for each eight of them, a block for each expert.
+#[inline(always)]
+pub(crate) fn gather_case<'a, S: Simd>(
+    lanes: Lanes<S>,
+    gather: &Gather,
+    rounds: &[usize],
+    buffer: &'a mut Buffer,
+) -> &'a mut [Block] {
+    let size = rounds.len().div_ceil(LANES) * lanes.experts;
+    if buffer.len() < size {
+        buffer.reset(size);
     }
-
-    /// The blocks of what [`Self::saved`] gave, for as many experts as there are now.
-    pub fn restored((slots, values): (u32, &[f64]), shape: &Shape, experts: usize) -> Vec<Block> {
-        let (rows, size) = (values.chunks(shape.values(slots as usize)), shape.values(experts));
-        let mut blocks = vec![[f64::NAN; LANES]; rows.len().div_ceil(LANES) * size];
-        for (at, row) in rows.enumerate() {
-            let place = Place { packing: Packing::Series, series: at % LANES, experts };
-            shape.load(row, slots as usize, &mut blocks[at / LANES * size..], place);
-        }
-        blocks
+    for (blocks, rounds) in buffer.chunks_exact_mut(lanes.experts).zip(rounds.chunks(LANES)) {
+        gather_rounds(lanes, gather, rounds, blocks);
     }
+    &mut buffer[..size]
 }
 
 /// Gathers every expert's forecasts for up to eight rounds.
@@ -266,7 +291,7 @@ pub(crate) fn gather_rounds<S: Simd>(
         |lane: usize| rounds[lane.min(rounds.len() - 1)],
     );
     gather.read(lanes, (round_in, true), forecasts);
-    let used = lanes.load(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).simd_lt(rounds.len() as f64);
+    let used = lanes.load(&LANE_NUMBERS).simd_lt(rounds.len() as f64);
     for block in &mut forecasts[..lanes.blocks] {
         *block = lanes.or(used, lanes.load(block), f64::NAN).to_array();
     }

@@ -1,7 +1,9 @@
 //! Probabilities of classes, by a logarithmic pool: `p ∝ exp(sharpness · Σ weight · ln forecast)`. The weights' and the
 //! sharpness's logarithms follow AdaGrad (Duchi, Hazan and Singer 2011) on the log loss, a step for each cutoff.
 
-use super::by_series::{Common, Series, Stacks, gather_rounds, run_series};
+use super::by_series::{
+    Common, LANE_NUMBERS, Series, Stacks, gather_case, restored_rounds, run_series, saved_rounds,
+};
 use super::memory::Kind;
 use super::others::{Others, Pooling};
 use crate::combine::kernel::Gather;
@@ -29,15 +31,9 @@ parts! {
     }
 }
 
-parts! {
-    /// A group of up to eight classes. A spare lane has a class of NaN.
-    pub(crate) struct Case {
-        /// The logarithms, after the moves that remove zeros.
-        forecasts: Width::Experts,
-        class: Width::One,
-        /// 1 for the class that came true, and else 0.
-        truth: Width::One,
-    }
+/// The parts of each class of a saved case: the logarithms after the moves that remove zeros, its number, and 1 if it came true.
+pub(crate) fn case_extent() -> impl Extent {
+    Then(Then(Then((), "forecasts", Width::Experts), "class", Width::One), "truth", Width::One)
 }
 
 /// Replaces the forecasts of every series. Under the rule `mean` they are the experts' mean, and nothing is learned.
@@ -53,7 +49,7 @@ pub(crate) fn share(common: Common, others: &mut Others, replay: &mut Replay) ->
 
 fn run(common: Common, gather: &Gather, by_name: &[usize], series: &mut Series<Stacks>) {
     let (Series { tracks, model, results, timeline, work: stacks, .. }, panel) = (series, common.panel);
-    let (experts, shapes) = (panel.experts.len(), [Shape::of(State::extent()), Shape::of(Case::extent())]);
+    let (experts, shape) = (panel.experts.len(), Shape::of(State::extent()));
     stacks.rounds.extend(tracks.iter().flat_map(|track| results.issued(track)));
     let event = |round: usize| (panel.key(round), panel.event(round)[0]);
     for rounds in stacks.rounds.chunk_by(|&a, &b| event(a) == event(b)) {
@@ -63,51 +59,52 @@ fn run(common: Common, gather: &Gather, by_name: &[usize], series: &mut Series<S
     let came_true = |rounds: &[usize]| {
         rounds.iter().copied().find(|&round| panel.outcomes[round] != 0.0).unwrap_or(rounds[0])
     };
-    stacks.plan(common, timeline, model, shapes[1].values(experts), came_true);
-    let mut state = Buffer::new(shapes[0].blocks(Packing::Experts, experts));
-    shapes[0].load(&model.state, model.experts.len(), &mut state, Place::alone(experts));
+    stacks.plan(common, timeline, model, came_true);
+    let (mut state, mut buffer) = (Buffer::new(shape.blocks(Packing::Experts, experts)), Buffer::default());
+    shape.load(&model.state, model.experts.len(), &mut state, Place::alone(experts));
 
     with_lanes!(common.request.instruction_set, Packing::Series, experts, lanes => {
         let state = State::of(Lanes::new(lanes.simd, Packing::Experts, experts), &mut *state);
-        let mut pool = LogPool::new(lanes, state, common.prior, by_name);
-        let mut turns = &timeline.turns[..];
-        for step in 0..timeline.cases.len() {
-            while let Some(turn) = next_turn(&mut turns, step) {
-                match timeline.case_of(turn) {
-                    DueRound::Fresh(old) => pool.learn(stacks.get(old).1),
-                    DueRound::Carried(index) => {
-                        let pending = &model.history.pending[index];
-                        pool.learn(&Stacks::restored((pending.slots, &pending.round), &shapes[1], experts));
+        let (mut pool, mut turns) = (LogPool::new(lanes, state, common.prior, by_name), &timeline.turns[..]);
+        for (step, span) in stacks.spans.iter().enumerate() {
+            while let Some(turn) = next_turn(&mut turns, step).filter(|_| common.settings.rule != Rule::Mean) {
+                let restored;
+                let (logs, classes, truth) = match timeline.case_of(turn) {
+                    DueRound::Fresh(old) => {
+                        let rounds = &stacks.rounds[stacks.spans[old].clone()];
+                        let logs = gather_case(lanes, gather, rounds, &mut buffer);
+                        pool.prepare(logs, rounds.len());
+                        (&*logs, rounds.len(), rounds.iter().position(|&round| panel.outcomes[round] == 1.0))
                     }
+                    DueRound::Carried(index) => {
+                        restored = restored_rounds(&model.history.pending[index], experts, 2);
+                        let truth = &restored.0[restored.0.len() / 2..];
+                        (&restored.1[..], truth.len(), truth.iter().position(|&truth| truth == 1.0))
+                    }
+                };
+                if let Some(truth) = truth {
+                    pool.learn(logs, classes, truth);
                 }
             }
+            pool.step();
+            let rounds = &stacks.rounds[span.clone()];
+            let logs = gather_case(lanes, gather, rounds, &mut buffer);
+            pool.prepare(logs, rounds.len());
             if common.settings.rule != Rule::Mean {
-                pool.step();
-            }
-            let (rounds, case) = stacks.get_mut(step);
-            for (group, rounds) in case.chunks_exact_mut(Case::extent().blocks(lanes)).zip(rounds.chunks(LANES)) {
-                let group = Case::of(lanes, group);
-                gather_rounds(lanes, gather, rounds, group.forecasts);
-                group.class[0] = std::array::from_fn(|lane| rounds.get(lane).map_or(f64::NAN, |&round| panel.event(round)[1] as f64));
-                group.truth[0] = std::array::from_fn(|lane| f64::from(rounds.get(lane).is_some_and(|&round| panel.outcomes[round] == 1.0)));
-            }
-            pool.prepare(case, rounds.len());
-            if common.settings.rule != Rule::Mean {
-                pool.predict(case);
+                pool.predict(logs, rounds.len());
             }
             for (&round, &chance) in rounds.iter().zip(pool.chances.as_flattened()) {
                 results.set(panel, round, chance, by_name, |expert| pool.weights.as_flattened()[expert]);
             }
+            if common.remembers {
+                let class = |at: usize| [panel.event(rounds[at])[1] as f64, f64::from(panel.outcomes[rounds[at]] == 1.0)];
+                timeline.keep((common.settings.delay, panel), step, &mut model.history, || saved_rounds(logs, experts, rounds.len(), class));
+            }
         }
     });
     if common.remembers {
-        for step in 0..timeline.cases.len() {
-            timeline.keep((common.settings.delay, panel), step, &mut model.history, || {
-                stacks.saved(step, &shapes[1], experts)
-            });
-        }
         timeline.finish(common.settings.delay, &mut model.history);
-        shapes[0].store(&state, Place::alone(experts), experts, &mut model.state);
+        shape.store(&state, Place::alone(experts), experts, &mut model.state);
         model.experts = (0..experts as u32).collect();
     }
 }
@@ -181,18 +178,23 @@ impl<'a, S: Simd> LogPool<'a, S> {
         self.sharpness = exp(self.lanes.splat(self.state.log_sharpness[0][0]))[0];
     }
 
-    /// For sums over a case's classes.
+    /// For sums over a case's classes; and how many blocks each eight of them have.
     #[inline(always)]
-    fn over(&self, case: &[Block]) -> (Lanes<S>, usize) {
-        let size = Case::extent().blocks(self.lanes);
-        (Lanes::new(self.lanes.simd, Packing::Experts, case.len() / size * LANES), size)
+    fn over(&self, classes: usize) -> (Lanes<S>, usize) {
+        (Lanes::new(self.lanes.simd, Packing::Experts, classes), self.lanes.experts)
+    }
+
+    /// Which lanes of a group hold a class.
+    #[inline(always)]
+    fn used(lanes: Lanes<S>, classes: usize, group: usize) -> Mask<S> {
+        lanes.load(&LANE_NUMBERS).simd_lt(classes as f64 - (group * LANES) as f64)
     }
 
     /// Turns the forecasts into logarithms, and leaves their mean in `chances`. Each expert's are made to sum to one, with
     /// 0 for a class that it left out. One that gives nothing but zeros sleeps.
     #[inline(always)]
     fn prepare(&mut self, case: &mut [Block], classes: usize) {
-        let (lanes, (over, size), mut total) = (self.lanes, self.over(case), 0.0);
+        let (lanes, (over, size), mut total) = (self.lanes, self.over(classes), 0.0);
         self.chances.clear();
         self.chances.resize(over.blocks, [0.0; LANES]);
         for &expert in self.by_name {
@@ -230,14 +232,14 @@ impl<'a, S: Simd> LogPool<'a, S> {
     }
 
     #[inline(always)]
-    fn predict(&mut self, case: &[Block]) {
-        let (lanes, (over, size), weights) = (self.lanes, self.over(case), self.weights.as_flattened());
+    fn predict(&mut self, case: &[Block], classes: usize) {
+        let (lanes, (over, size), weights) = (self.lanes, self.over(classes), self.weights.as_flattened());
         let awake = || self.by_name.iter().copied().filter(|&expert| !case[expert][0].is_nan());
         let total = awake().map(|expert| weights[expert]).sum::<f64>().max(f64::MIN_POSITIVE);
         self.logs.clear();
         self.chances.clear();
-        for group in case.chunks_exact(size) {
-            let (mut log, used) = (lanes.splat(0.0), !lanes.load(&group[lanes.experts]).is_nan());
+        for (at, group) in case.chunks_exact(size).enumerate() {
+            let (mut log, used) = (lanes.splat(0.0), Self::used(lanes, classes, at));
             for expert in awake() {
                 log += lanes.load(&group[expert]) * (weights[expert] / total);
             }
@@ -252,16 +254,16 @@ impl<'a, S: Simd> LogPool<'a, S> {
 
     /// Adds a case's slopes, under the present weights.
     #[inline(always)]
-    fn learn(&mut self, case: &[Block]) {
-        let (lanes, (over, size)) = (self.lanes, self.over(case));
-        if !case.chunks_exact(size).any(|group| group[size - 1].contains(&1.0)) {
-            return;
-        }
-        self.predict(case);
+    fn learn(&mut self, case: &[Block], classes: usize, truth: usize) {
+        let (lanes, (over, size)) = (self.lanes, self.over(classes));
+        self.predict(case, classes);
         let (logs, chances, sharpness) = (over.field(&self.logs), over.field(&self.chances), self.sharpness);
-        let used = field!(|group| !lanes.load(&case[group * size + lanes.experts]).is_nan());
-        let errors =
-            field!(|group| (lanes.load(&case[group * size + size - 1]) - chances(group)) * sharpness);
+        let used = field!(|group| Self::used(lanes, classes, group));
+        let came_true = field!(|group| lanes.keep(
+            lanes.load(&LANE_NUMBERS).simd_eq(truth as f64 - (group * LANES) as f64),
+            lanes.splat(1.0)
+        ));
+        let errors = field!(|group| (came_true(group) - chances(group)) * sharpness);
         self.sharpness_slope +=
             over.sum(field!(|group| lanes.keep(used(group), errors(group) * logs(group))))[0];
         for (expert, slope) in

@@ -89,9 +89,11 @@ pub(crate) fn add_intervals(common: Common, others: &mut Others, replay: &mut Re
     // Until the pool knows better, residuals are taken to have tails like Laplace's.
     let targets: Vec<_> =
         common.settings.levels.iter().map(|&level| (level, -0.75 * portable_ln(1.0 - level))).collect();
+    let steps: Vec<_> =
+        targets.iter().map(|(level, _)| 0.5 * STEP / (level * (1.0 - level)).sqrt()).collect();
     replay.bounds = vec![f64::NAN; replay.combined.len() * 2 * targets.len()];
     let passes = |series: &mut [Series<Work>], pooling: &mut Pooling| {
-        common.each(series, |own| scale(common, &gather, own))?;
+        common.each_with(series, |own, scratch| scale(common, &gather, own, scratch))?;
         pooling.fill(
             Kind::Residuals.into(),
             &Histogram { targets: &targets, patience: PATIENCE },
@@ -105,13 +107,18 @@ pub(crate) fn add_intervals(common: Common, others: &mut Others, replay: &mut Re
             },
         );
         let pools = &*pooling.pools;
-        common.each(series, |own| widen(common, &targets, pools, own))
+        common.each_with(series, |own, scratch| widen(common, (&targets, &steps), pools, own, scratch))
     };
     run_series(common, (others, replay), (Kind::Residuals.into(), |_| true), passes)
 }
 
 /// Finds each case's scale, from the series' residuals so far and from how far the experts are from the forecast.
-fn scale(common: Common, gather: &Gather, series: &mut Series<Work>) {
+fn scale(
+    common: Common,
+    gather: &Gather,
+    series: &mut Series<Work>,
+    (forecasts, horizons): &mut (Buffer, Vec<(f64, f64)>),
+) {
     let (Series { tracks, model, results, timeline, work, .. }, panel) = (series, common.panel);
     timeline.plan(
         common.settings.delay,
@@ -121,25 +128,31 @@ fn scale(common: Common, gather: &Gather, series: &mut Series<Work>) {
     );
     model.state.resize(FIXED + common.settings.levels.len(), 0.0);
     let [mut residuals, mut count, negative, mut slope, ..] = model.state[..] else { return };
-    let horizons = tracks.iter().map(|track| f64::from(track.horizon.max(1)));
-    let horizons: Vec<_> = horizons.map(|horizon| (horizon, distance(horizon))).collect();
-    let (mut forecasts, mut turns) = (Buffer::new(panel.experts.len()), &timeline.turns[..]);
+    horizons.clear();
+    horizons.extend(
+        tracks
+            .iter()
+            .map(|track| f64::from(track.horizon.max(1)))
+            .map(|horizon| (horizon, distance(horizon))),
+    );
+    forecasts.reset(panel.experts.len());
+    let mut turns = &timeline.turns[..];
     work.issued.reserve_exact(timeline.cases.len());
     work.signed_from = if negative > 0.0 { 0 } else { usize::MAX };
     with_lanes!(common.request.instruction_set, Packing::Series, panel.experts.len(), lanes => {
         for cases in timeline.cases.chunks(LANES) {
             let rounds: [_; LANES] = std::array::from_fn(|lane| cases[lane.min(cases.len() - 1)].round);
             let combined = rounds.map(|round| results.combined[round - results.first_round]);
-            gather_rounds(lanes, gather, &rounds, &mut forecasts);
+            gather_rounds(lanes, gather, &rounds, forecasts);
             let mut negative = lanes.load(&combined).simd_lt(0.0);
-            for block in &mut *forecasts {
+            for block in &mut **forecasts {
                 negative |= lanes.load(block).simd_lt(0.0);
                 *block = (lanes.load(block) - lanes.load(&combined)).abs().to_array();
             }
             if negative.any_true() {
                 work.signed_from = work.signed_from.min(work.issued.len() + negative.to_bitmask().trailing_zeros() as usize);
             }
-            let distances = middle(lanes, &forecasts).median().to_array();
+            let distances = middle(lanes, forecasts).median().to_array();
             for lane in 0..cases.len() {
                 work.issued.push(Issued { forecast: combined[lane], scale: DISAGREEMENT * distances[lane], distance: 0.0, growth: 1.0 });
             }
@@ -148,7 +161,8 @@ fn scale(common: Common, gather: &Gather, series: &mut Series<Work>) {
     let (has_windows, mut horizon) = (common.settings.delay == Delay::Cutoff, 0.0);
     for (step, case) in timeline.cases.iter().enumerate() {
         // The sums for the covariance of the residuals' sizes with how much a steeper slope would explain.
-        let (usual, [mut learned, mut sizes, mut pulls, mut products]) = (residuals / count, [0.0; 4]);
+        let (usual, [mut learned, mut sizes, mut pulls, mut products]) =
+            (if has_windows { residuals / count } else { 0.0 }, [0.0; 4]);
         while let Some(turn) = next_turn(&mut turns, step) {
             let (old, outcome) = match timeline.case_of(turn) {
                 DueRound::Fresh(old) => (work.issued[old], panel.outcomes[timeline.cases[old].round]),
@@ -158,7 +172,7 @@ fn scale(common: Common, gather: &Gather, series: &mut Series<Work>) {
             };
             let (fade, residual) =
                 (if turn.new_time { FADE } else { 1.0 }, (outcome - old.forecast).abs() / old.growth);
-            if has_windows && usual > 0.0 {
+            if usual > 0.0 {
                 let (size, pull) = ((residual / usual).min(3.0), old.distance / old.growth);
                 (learned, sizes, pulls, products) =
                     (learned + 1.0, sizes + size, pulls + pull, products + size * pull);
@@ -197,14 +211,20 @@ fn scale(common: Common, gather: &Gather, series: &mut Series<Work>) {
 }
 
 /// Multiplies each scale by the pool's factor, and by one that the series steps towards the coverage that was asked for.
-fn widen(common: Common, targets: &[(f64, f64)], pools: &Pools, series: &mut Series<Work>) {
+fn widen(
+    common: Common,
+    (targets, steps): (&[(f64, f64)], &[f64]),
+    pools: &Pools,
+    series: &mut Series<Work>,
+    [starts, reaches, excess]: &mut [Vec<f64>; 3],
+) {
     let (Series { model, results, timeline, work, .. }, panel, count) = (series, common.panel, targets.len());
-    let (pool, starts): (_, Vec<_>) =
-        (pools.get(Kind::Residuals.into()), targets.iter().map(|target| target.1).collect());
-    let steps: Vec<_> =
-        targets.iter().map(|(level, _)| 0.5 * STEP / (level * (1.0 - level)).sqrt()).collect();
-    let (mut reaches, mut excess, mut turns) =
-        (vec![f64::NAN; count * work.issued.len()], vec![0.0; count], &timeline.turns[..]);
+    if starts.is_empty() {
+        (*starts, *excess) = targets.iter().map(|target| (target.1, 0.0)).unzip();
+    }
+    reaches.clear();
+    reaches.resize(count * work.issued.len(), f64::NAN);
+    let (pool, mut turns) = (pools.get(Kind::Residuals.into()), &timeline.turns[..]);
     let (mut factors, mut next_digest) = (&starts[..], i64::MIN);
     let adjustments = &mut model.state[FIXED..];
     for (step, case) in timeline.cases.iter().enumerate() {
@@ -228,11 +248,11 @@ fn widen(common: Common, targets: &[(f64, f64)], pools: &Pools, series: &mut Ser
             }
         }
         for ((adjustment, excess), step) in
-            adjustments.iter_mut().zip(&mut excess).zip(&steps).filter(|_| learned > 0.0)
+            adjustments.iter_mut().zip(&mut *excess).zip(steps).filter(|_| learned > 0.0)
         {
             // This is exp(2 · half), to the second order.
             let half = (step * std::mem::take(excess)).clamp(-0.5 * learned, 0.5 * learned);
-            *adjustment = ((*adjustment + 1.0) * (learned + half) / (learned - half))
+            *adjustment = ((*adjustment + 1.0) * ((learned + half) / (learned - half)))
                 .clamp(1.0 / MOST_ADJUSTED, MOST_ADJUSTED)
                 - 1.0;
         }
@@ -242,7 +262,7 @@ fn widen(common: Common, targets: &[(f64, f64)], pools: &Pools, series: &mut Ser
                 .last()
                 .map(|digest| &digest.1[..])
                 .filter(|digest| digest.len() == count)
-                .unwrap_or(&starts);
+                .unwrap_or(starts);
             next_digest = pool.digests.get(known).map_or(i64::MAX, |digest| digest.0);
         }
         let (Issued { forecast, scale, .. }, mut factor) = (work.issued[step], 0.0);

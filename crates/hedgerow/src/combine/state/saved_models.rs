@@ -18,11 +18,11 @@ pub(super) fn series_parts(kind: Kind, settings: &Settings) -> Option<[v2::Parts
     let levels = settings.levels.len();
     match kind {
         Kind::Errors => pair(gate::VERSION, gate::State::extent(), gate::Case::extent()),
-        Kind::Quantiles => pair(quantiles::VERSION, quantiles::State::extent(), quantiles::Case::extent()),
+        Kind::Quantiles => pair(quantiles::VERSION, quantiles::State::extent(), quantiles::case_extent()),
         Kind::Residuals => {
             pair(intervals::VERSION, intervals::state_extent(levels), intervals::case_extent(levels))
         }
-        Kind::Classes => pair(classes::VERSION, classes::State::extent(), classes::Case::extent()),
+        Kind::Classes => pair(classes::VERSION, classes::State::extent(), classes::case_extent()),
         Kind::Widths => None,
     }
 }

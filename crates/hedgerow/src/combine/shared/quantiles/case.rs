@@ -1,40 +1,108 @@
-//! One forecast with all its levels, a level in each lane.
+//! One forecast with all its levels. Its experts' values are blocks: for each eight levels, one for each expert.
 
+use crate::combine::shared::by_series::saved_rounds;
 use crate::simd::*;
 
-parts! {
-    /// A group of up to eight levels, which rise. A spare lane has a level of NaN.
-    pub(crate) struct Case {
-        forecasts: Width::Experts,
-        level: Width::One,
-        median: Width::One,
-        /// The experts' median distance from the median.
-        spread: Width::One,
-        /// The combined forecast, before its width is calibrated.
-        inner: Width::One,
+/// The parts of each level of a saved case.
+pub(crate) fn extent() -> impl Extent {
+    let forecasts = Then(Then((), "forecasts", Width::Experts), "level", Width::One);
+    Then(Then(Then(forecasts, "median", Width::One), "spread", Width::One), "inner", Width::One)
+}
+
+/// How many lists a [`Case`] has.
+pub(super) const LISTS: usize = 4;
+
+/// What is kept of a case from pass to pass. The experts' values are gathered again, since they would fill the memory.
+pub(super) struct Case<'a> {
+    /// They rise.
+    pub levels: &'a mut [f64],
+    pub medians: &'a mut [f64],
+    /// The experts' median distance from the median.
+    pub spreads: &'a mut [f64],
+    /// The combined forecast, before its width is calibrated.
+    pub inner: &'a mut [f64],
+}
+
+impl<'a> Case<'a> {
+    #[inline(always)]
+    pub fn of(lists: &'a mut [f64]) -> Self {
+        let (front, back) = lists.split_at_mut(lists.len() / 2);
+        let ((levels, medians), (spreads, inner)) =
+            (front.split_at_mut(front.len() / 2), back.split_at_mut(back.len() / 2));
+        Self { levels, medians, spreads, inner }
+    }
+
+    /// Finds the medians and spreads. An expert that gives only the centre is marked in `borrowers`, and has no say in them.
+    #[inline(always)]
+    pub fn summarise<S: Simd>(
+        &mut self,
+        lanes: Lanes<S>,
+        forecasts: &[Block],
+        borrowers: &mut [bool],
+        scratch: &mut [Block],
+    ) {
+        let (experts, levels) = (lanes.experts, &*self.levels);
+        let middle_lane =
+            levels.iter().position(|&level| level == 0.5).filter(|&at| at > 0 && at + 1 < levels.len());
+        let given = |expert: usize, at: usize| !forecasts[at / LANES * experts + expert][at % LANES].is_nan();
+        for (expert, borrows) in borrowers.iter_mut().enumerate() {
+            *borrows = middle_lane
+                .is_some_and(|middle| (0..levels.len()).all(|at| given(expert, at) == (at == middle)));
+        }
+        for (at, forecasts) in forecasts.chunks_exact(experts).enumerate() {
+            for ((block, forecasts), &borrows) in scratch.iter_mut().zip(forecasts).zip(&*borrowers) {
+                *block = if borrows { [f64::NAN; LANES] } else { *forecasts };
+            }
+            let median = middle(lanes, scratch).median();
+            for block in &mut *scratch {
+                *block = (lanes.load(block) - median).abs().to_array();
+            }
+            let spread = middle(lanes, scratch).median();
+            set_group(self.medians, at, median);
+            set_group(self.spreads, at, lanes.keep(!spread.is_nan(), spread));
+        }
+        if let Some((at, expert)) = middle_lane.zip(borrowers.iter().position(|borrows| *borrows)) {
+            let centre =
+                centre(levels, self.medians).unwrap_or(forecasts[at / LANES * experts + expert][at % LANES]);
+            self.medians.iter_mut().filter(|median| median.is_nan()).for_each(|median| *median = centre);
+        }
+    }
+
+    /// Gives the borrowers the shape of the medians.
+    #[inline(always)]
+    pub fn lend<S: Simd>(&self, lanes: Lanes<S>, forecasts: &mut [Block], borrowers: &[bool]) {
+        for expert in (0..lanes.experts).filter(|&expert| borrowers[expert]) {
+            let at = self.levels.partition_point(|&level| level < 0.5);
+            let shift = forecasts[at / LANES * lanes.experts + expert][at % LANES] - self.medians[at];
+            for (at, blocks) in forecasts.chunks_exact_mut(lanes.experts).enumerate() {
+                blocks[expert] = (group(lanes, self.medians, at) + shift).to_array();
+            }
+        }
+    }
+
+    /// Its numbers, level after level.
+    pub fn saved(&self, forecasts: &[Block], experts: usize) -> (u32, Vec<f64>) {
+        saved_rounds(forecasts, experts, self.levels.len(), |at| {
+            [self.levels[at], self.medians[at], self.spreads[at], self.inner[at]]
+        })
     }
 }
 
-/// Where the parts after the forecasts lie, counted from the end of a group.
-pub(super) const LEVEL: usize = 4;
-pub(super) const MEDIAN: usize = 3;
-pub(super) const SPREAD: usize = 2;
-pub(super) const INNER: usize = 1;
-
-/// One of those parts for all of a case's levels.
+/// Eight of a list's values; NaN beyond its end.
 #[inline(always)]
-pub(super) fn read(case: &[Block], experts: usize, part: usize, values: &mut Vec<f64>) {
-    values.clear();
-    for group in case.chunks_exact(experts + LEVEL) {
-        let count = group[experts].iter().filter(|level| !level.is_nan()).count();
-        values.extend(&group[experts + LEVEL - part][..count]);
-    }
+pub(super) fn group<S: Simd>(lanes: Lanes<S>, list: &[f64], at: usize) -> Vector<S> {
+    lanes.gather(
+        #[inline(always)]
+        |lane| list.get(at * LANES + lane).copied().unwrap_or(f64::NAN),
+    )
 }
 
 #[inline(always)]
-pub(super) fn write(case: &mut [Block], experts: usize, part: usize, values: &[f64]) {
-    for (group, values) in case.chunks_exact_mut(experts + LEVEL).zip(values.chunks(LANES)) {
-        group[experts + LEVEL - part][..values.len()].copy_from_slice(values);
+pub(super) fn set_group<S: Simd>(list: &mut [f64], at: usize, values: Vector<S>) {
+    for (lane, value) in values.to_array().into_iter().enumerate() {
+        if let Some(place) = list.get_mut(at * LANES + lane) {
+            *place = value;
+        }
     }
 }
 

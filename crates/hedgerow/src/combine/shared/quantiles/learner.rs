@@ -1,7 +1,7 @@
 //! One series' quantiles, with one set of weights for all levels and horizons. `docs/intervals.md` explains it.
 
-use super::case::{self, Case, INNER, LEVEL, MEDIAN, SPREAD, centre, weighted_median};
-use super::losses::RESOLUTION;
+use super::case::{self, Case, centre, group, set_group, weighted_median};
+use super::losses::{RESOLUTION, Terms};
 use crate::simd::*;
 
 /// Of the series' record, at each time that brings outcomes.
@@ -34,65 +34,16 @@ parts! {
     }
 }
 
-/// Lists with a value for each level, which one thread reuses.
+/// What one thread's learners reuse.
 #[derive(Default)]
-pub(super) struct Lists {
-    pub pair: [Vec<f64>; 2],
-    values: Vec<f64>,
-    spreads: Vec<f64>,
-}
-
-/// Finds the medians and spreads of a case that has its forecasts and levels. An expert that gives only the centre
-/// borrows the others' shape; `borrowers` marks those.
-#[inline(always)]
-pub(super) fn prepare<S: Simd>(
-    lanes: Lanes<S>,
-    case: &mut [Block],
-    borrowers: &mut [bool],
-    lists: &mut Lists,
-    scratch: &mut [Block],
-) {
-    let (experts, size, Lists { pair: [levels, medians], values: points, .. }) =
-        (lanes.experts, Case::extent().blocks(lanes), lists);
-    case::read(case, experts, LEVEL, levels);
-    let middle_lane = levels
-        .iter()
-        .position(|&level| level == 0.5)
-        .filter(|_| levels[0] < 0.5 && levels[levels.len() - 1] > 0.5);
-    points.clear();
-    for (expert, borrows) in borrowers.iter_mut().enumerate() {
-        let Some(at) = middle_lane else { break };
-        let point = case[at / LANES * size + expert][at % LANES];
-        *borrows = !point.is_nan();
-        for group in case.chunks_exact(size) {
-            *borrows &=
-                !(!lanes.load(&group[expert]).is_nan() & lanes.load(&group[experts]).simd_ne(0.5)).any_true();
-        }
-        if *borrows {
-            points.push(point);
-            case.chunks_exact_mut(size).for_each(|group| group[expert] = [f64::NAN; LANES]);
-        }
-    }
-    for group in case.chunks_exact_mut(size) {
-        let group = Case::of(lanes, group);
-        let (median, forecasts) = (middle(lanes, group.forecasts).median(), lanes.field(group.forecasts));
-        lanes.store(field!(|k| (forecasts(k) - median).abs()), scratch);
-        let spread = middle(lanes, scratch).median();
-        (group.median[0], group.spread[0]) =
-            (median.to_array(), lanes.keep(!spread.is_nan(), spread).to_array());
-    }
-    if points.is_empty() {
-        return;
-    }
-    case::read(case, experts, MEDIAN, medians);
-    let centre = centre(levels, medians).unwrap_or(points[0]);
-    medians.iter_mut().filter(|median| median.is_nan()).for_each(|median| *median = centre);
-    case::write(case, experts, MEDIAN, medians);
-    for (expert, point) in (0..experts).filter(|&expert| borrowers[expert]).zip(&*points) {
-        for group in case.chunks_exact_mut(size) {
-            group[expert] = (lanes.load(&group[size - MEDIAN]) + (point - centre)).to_array();
-        }
-    }
+pub(super) struct Scratch {
+    /// Each expert's weight at this cutoff, by all series and by this one.
+    weights: [Vec<Block>; 2],
+    /// The experts that had weight in the latest case, in the order of their names.
+    pub awake: [Vec<(usize, f64)>; 2],
+    /// The latest levels, and their normal scores.
+    levels: Vec<f64>,
+    scores: Vec<f64>,
 }
 
 /// A series' state, with its experts in the lanes. A value that belongs to the series is in the first lane.
@@ -104,104 +55,97 @@ pub(super) struct Learner<'a, S: Simd> {
     /// Whether the user gave no prior.
     pub even_prior: bool,
     pub by_name: &'a [usize],
-    /// Each expert's weight at this cutoff, by all series and by this one.
-    pub weights: [Vec<Block>; 2],
     /// How far the records are trusted.
     pub trust: f64,
-    pub awake: [Vec<(usize, f64)>; 2],
+    pub digest: &'a [f64],
+    pub scratch: &'a mut Scratch,
 }
 
-impl<S: Simd> Learner<'_, S> {
+impl<'a, S: Simd> Learner<'a, S> {
     #[inline(always)]
-    pub fn learn(
-        &mut self,
-        (case, terms): (&[Block], &[Block]),
-        outcome: f64,
-        new_time: bool,
-        lists: &mut Lists,
-    ) {
+    pub fn learn(&mut self, case: &Case, terms: &[Terms], outcome: f64, new_time: bool) {
         let (lanes, state, fade) = (self.lanes, &mut self.state, if new_time { FADE } else { 1.0 });
         for (k, terms) in terms[1..].chunks_exact(2).enumerate() {
-            add(&mut state.loss[k], fade, lanes.load(&terms[0]));
-            add(&mut state.par[k], fade, lanes.load(&terms[1]));
+            add(&mut state.loss[k], fade, lanes.load(&terms[0].map(f64::from)));
+            add(&mut state.par[k], fade, lanes.load(&terms[1].map(f64::from)));
         }
-        let [levels, values] = &mut lists.pair;
-        case::read(case, lanes.experts, LEVEL, levels);
-        case::read(case, lanes.experts, MEDIAN, values);
         let (misses, count) = (state.misses[0][0], state.count[0][0]);
         let farthest = if misses > 0.0 { FARTHEST * misses / count } else { f64::MAX };
-        state.misses[0][0] = misses * fade + (outcome - values[values.len() / 2]).abs().min(farthest);
+        state.misses[0][0] =
+            misses * fade + (outcome - case.medians[case.medians.len() / 2]).abs().min(farthest);
         state.count[0][0] = count * fade + 1.0;
         state.negative[0][0] = state.negative[0][0].max(f64::from(outcome < 0.0));
         if new_time {
-            case::read(case, lanes.experts, INNER, values);
             // A tie says nothing.
-            let missed = levels
+            let missed = case
+                .levels
                 .iter()
-                .zip(&*values)
+                .zip(&*case.inner)
                 .filter(|(_, value)| (**value - outcome).abs() > outcome.abs() * 1e-12);
             let pull: f64 = missed
                 .map(|(level, &value)| (level - f64::from(outcome < value)) / (level * (1.0 - level)).sqrt())
                 .sum();
-            state.shift[0][0] = (state.shift[0][0] + DRIFT * pull / levels.len() as f64).clamp(-10.0, 10.0);
+            state.shift[0][0] =
+                (state.shift[0][0] + DRIFT * pull / case.levels.len() as f64).clamp(-10.0, 10.0);
         }
     }
 
     /// Works out the weights for a cutoff, from the pool's digest if there is one.
     #[inline(always)]
-    pub fn weigh(&mut self, digest: &[f64]) {
-        let (lanes, own_cases) = (self.lanes, self.state.count[0][0]);
+    pub fn weigh(&mut self, digest: &'a [f64]) {
+        let (lanes, own_cases, [by_all, by_own]) =
+            (self.lanes, self.state.count[0][0], &mut self.scratch.weights);
+        let is_new = digest.is_empty() || !std::ptr::eq(self.digest, digest);
+        self.digest = digest;
         self.trust = digest.first().copied().unwrap_or(own_cases / (own_cases + 10.0));
+        by_all.resize(self.state.loss.len(), [0.0; LANES]);
+        by_own.resize(self.state.loss.len(), [0.0; LANES]);
         for k in 0..self.state.loss.len() {
-            let [all, prior] = [(digest, 1), (self.prior, 0)].map(
-                #[inline(always)]
-                |(values, first)| {
-                    lanes.load(&std::array::from_fn(|lane| {
-                        values.get(first + k * LANES + lane).copied().unwrap_or(1.0)
-                    }))
-                },
-            );
+            let (all, prior) =
+                (group(lanes, digest.get(1..).unwrap_or_default(), k), group(lanes, self.prior, k));
+            let all = lanes.or(!all.is_nan(), all, 1.0);
             let own = (lanes.load(&self.state.loss[k]) + all * (PRIOR_CASES * RESOLUTION))
                 / (lanes.load(&self.state.par[k]) + PRIOR_CASES * RESOLUTION);
-            self.weights[0][k] = (exp(ln(all) * (-self.trust * POWERS[0])) * prior).to_array();
-            self.weights[1][k] = (exp(ln(own) * (-self.trust * POWERS[1])) * prior).to_array();
+            by_own[k] = (exp(ln(own) * (-self.trust * POWERS[1])) * prior).to_array();
+            if is_new {
+                by_all[k] = (exp(ln(all) * (-self.trust * POWERS[0])) * prior).to_array();
+            }
         }
     }
 
-    /// Fills in the case's `inner`, and leaves the weights that it used in `awake`. Returns whether it may be negative.
-    /// A nowcast gets the plain median, since first reports say little of how good it was.
+    /// Fills in the case's `inner`, and returns whether it may be negative. A nowcast gets the plain median, since first
+    /// reports say little of how good it was.
     #[inline(always)]
     pub fn predict(
         &mut self,
-        case: &mut [Block],
+        case: &mut Case,
+        forecasts: &[Block],
         borrowers: &[bool],
         nowcast: bool,
-        lists: &mut Lists,
     ) -> bool {
-        let (lanes, experts, Lists { pair: [levels, medians], values, spreads }) =
-            (self.lanes, self.lanes.experts, lists);
-        let (size, trust) = (Case::extent().blocks(lanes), if nowcast { 0.0 } else { self.trust });
-        for (awake, weights) in self.awake.iter_mut().zip(&self.weights) {
+        let (lanes, trust, Scratch { weights, awake, levels, scores }) =
+            (self.lanes, if nowcast { 0.0 } else { self.trust }, &mut *self.scratch);
+        for (awake, weights) in awake.iter_mut().zip(&*weights) {
             let weights = if nowcast { self.prior } else { weights.as_flattened() };
             awake.clear();
-            let weight =
-                |&expert: &usize| (expert, weights[expert] * if borrowers[expert] { trust } else { 1.0 });
-            awake.extend(self.by_name.iter().map(weight).filter(|pair| pair.1 > 0.0));
+            awake.extend(
+                self.by_name
+                    .iter()
+                    .map(|&expert| (expert, weights[expert] * if borrowers[expert] { trust } else { 1.0 })),
+            );
+            awake.retain(|pair| pair.1 > 0.0);
         }
-        case::read(case, experts, LEVEL, levels);
-        case::read(case, experts, MEDIAN, medians);
-        let (state, width) = (&mut self.state, case::width(levels, medians));
+        let (state, width) = (&mut self.state, case::width(case.levels, case.medians));
         let (usual_miss, mut negative) =
             (state.misses[0][0] / state.count[0][0].max(1.0), Mask::splat(lanes.simd, false));
-        for group in case.chunks_exact_mut(size) {
-            let group = Case::of(lanes, group);
+        for (at, forecasts) in forecasts.chunks_exact(lanes.experts).enumerate() {
             let (median, reach) = (
-                lanes.load(&group.median[0]),
-                (lanes.load(&group.spread[0]) + (width + usual_miss)) * FARTHEST,
+                group(lanes, case.medians, at),
+                (group(lanes, case.spreads, at) + (width + usual_miss)) * FARTHEST,
             );
             let [mut total, mut weighted] = [lanes.splat(0.0); 2];
-            for &(expert, weight) in &self.awake[1] {
-                let value = lanes.load(&group.forecasts[expert]);
+            for &(expert, weight) in &awake[1] {
+                let value = lanes.load(&forecasts[expert]);
                 total += lanes.keep(!value.is_nan(), lanes.splat(weight));
                 weighted += lanes.keep(!value.is_nan(), (value - median).max(-reach).min(reach) * weight);
                 negative |= value.simd_lt(0.0) & Mask::splat(lanes.simd, !borrowers[expert]);
@@ -209,39 +153,41 @@ impl<S: Simd> Learner<'_, S> {
             let middle = if trust == 0.0 && self.even_prior {
                 median
             } else {
-                weighted_median(lanes, group.forecasts, &self.awake[0], median)
+                weighted_median(lanes, forecasts, &awake[0], median)
             };
             let inner = if trust == 0.0 { middle } else { (middle + (median + weighted / total)) * 0.5 };
-            group.inner[0] = inner.is_nan().select(median, inner).to_array();
+            set_group(case.inner, at, inner.is_nan().select(median, inner));
         }
-        state.negative[0][0] = state.negative[0][0].max(f64::from(negative.any_true() || medians[0] < 0.0));
+        state.negative[0][0] =
+            state.negative[0][0].max(f64::from(negative.any_true() || case.medians[0] < 0.0));
         if nowcast {
             return true;
         }
 
-        case::read(case, experts, INNER, values);
-        case::read(case, experts, SPREAD, spreads);
-        let mut deviation = usual_miss;
-        if let Some(centre) = centre(levels, values).filter(|_| levels[0] < levels[levels.len() - 1]) {
-            let spread = self::centre(levels, spreads).unwrap_or(0.0);
+        if !levels.iter().eq(&*case.levels) {
+            (*levels, *scores) = (case.levels.into(), case.levels.into());
             // The logistic quantile over 1.7 is near the normal one.
-            for (group, scores) in case.chunks_exact(size).zip(medians.chunks_mut(LANES)) {
-                let level = lanes.load(&group[experts]);
-                scores.copy_from_slice(&(ln(level / (1.0 - level)) / 1.7).to_array()[..scores.len()]);
-            }
-            for ((value, &score), own) in values.iter_mut().zip(&*medians).zip(&*spreads) {
+            scores.iter_mut().for_each(|level| *level = portable_ln(*level / (1.0 - *level)) / 1.7);
+        }
+        let (centre, shift) =
+            (centre(levels, case.inner).filter(|_| levels[0] < levels[levels.len() - 1]), state.shift[0][0]);
+        if let Some(centre) = centre {
+            let spread = self::centre(levels, case.spreads).unwrap_or(0.0);
+            for ((value, &score), own) in case.inner.iter_mut().zip(&*scores).zip(&*case.spreads) {
                 let more = DISAGREEMENT * score * spread.min(*own);
                 if more != 0.0 {
                     *value =
                         centre + ((*value - centre) * (*value - centre) + more * more).sqrt().copysign(score);
                 }
             }
-            deviation = values.iter().map(|value| (value - centre).abs()).sum::<f64>()
-                / medians.iter().map(|score| score.abs()).sum::<f64>();
         }
-        let shift = state.shift[0][0] - state.shift[0][0].clamp(-DEAD_ZONE, DEAD_ZONE);
-        values.iter_mut().for_each(|value| *value += shift * deviation);
-        case::write(case, experts, INNER, values);
+        if shift.abs() > DEAD_ZONE {
+            let deviation = centre.map_or(usual_miss, |centre| {
+                case.inner.iter().map(|value| (value - centre).abs()).sum::<f64>()
+                    / scores.iter().map(|score| score.abs()).sum::<f64>()
+            });
+            case.inner.iter_mut().for_each(|value| *value += (shift - DEAD_ZONE.copysign(shift)) * deviation);
+        }
         state.negative[0][0] > 0.0
     }
 }

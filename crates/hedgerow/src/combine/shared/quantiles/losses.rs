@@ -1,7 +1,7 @@
 //! Each expert's pinball loss over all levels, beside the median's on the same levels. Both are in a unit of the case's
 //! own, so that no series and no typo counts for more than another.
 
-use super::case::{self, Case};
+use super::case::{self, Case, group};
 use crate::Loss;
 use crate::combine::shared::pool::Statistic;
 use crate::simd::*;
@@ -19,53 +19,59 @@ pub(crate) struct Losses {
     pub experts: usize,
 }
 
+/// Eight terms. They are small whole numbers.
+pub(super) type Terms = [u16; LANES];
+
 /// Fills in a case's terms: a block that begins with their count, and then, for each eight experts, a block of their
-/// losses and one of the median's. `scratch` is two lists.
+/// losses and one of the median's.
 #[inline(always)]
 pub(super) fn terms<S: Simd>(
     lanes: Lanes<S>,
-    case: &[Block],
+    case: &Case,
+    forecasts: &[Block],
     outcome: f64,
-    terms: &mut [Block],
-    [levels, medians]: &mut [Vec<f64>; 2],
+    terms: &mut [Terms],
+    scratch: &mut Vec<[Block; 2]>,
 ) {
-    case::read(case, lanes.experts, case::LEVEL, levels);
-    case::read(case, lanes.experts, case::MEDIAN, medians);
-    let (width, size, outcome) =
-        (case::width(levels, medians), Case::extent().blocks(lanes), lanes.splat(outcome));
-    let (over, pinball) = (Lanes::new(lanes.simd, Packing::Experts, levels.len()), Loss::Pinball(0.5));
-    let part = std::convert::identity(
-        #[inline(always)]
-        |group: usize, part: usize| lanes.load(&case[(group + 1) * size - part]),
-    );
-    let par = field!(|group| pinball.value(part(group, case::MEDIAN), outcome, part(group, case::LEVEL)));
-    // Half of the unit does not depend on the outcome, so a case that was easy counts for less.
-    let units = field!(|group| lanes
-        .keep(!par(group).is_nan(), par(group) * 0.5 + (part(group, case::SPREAD) + width) * 0.2));
-    let unit = over.sum(units)[0];
-    terms.fill([0.0; LANES]);
+    let (width, outcome, pinball) =
+        (case::width(case.levels, case.medians), lanes.splat(outcome), Loss::Pinball(0.5));
+    let (over, mut units) = (Lanes::new(lanes.simd, Packing::Experts, case.levels.len()), lanes.splat(0.0));
+    scratch.clear();
+    for at in 0..over.blocks {
+        let level = group(lanes, case.levels, at);
+        let par = pinball.value(group(lanes, case.medians, at), outcome, level);
+        // Half of the unit does not depend on the outcome, so a case that was easy counts for less.
+        units += lanes.keep(!par.is_nan(), par * 0.5 + (group(lanes, case.spreads, at) + width) * 0.2);
+        scratch.push([level.to_array(), par.to_array()]);
+    }
+    let unit: f64 = units.to_array().iter().sum();
+    terms.fill([0; LANES]);
     if unit < 1e-300 {
         return;
     }
-    terms[0][0] = 1.0;
+    terms[0][0] = 1;
+    let scale = 1.0 / unit;
     for expert in 0..lanes.experts {
-        let [loss, par] = over.sums(
+        let sums = over.sums(
             #[inline(always)]
-            |group| {
+            |at| {
                 let loss = pinball.value(
-                    lanes.load(&case[group * size + expert]),
+                    lanes.load(&forecasts[at * lanes.experts + expert]),
                     outcome,
-                    part(group, case::LEVEL),
+                    lanes.load(&scratch[at][0]),
                 );
-                [lanes.keep(!loss.is_nan(), loss), lanes.keep(!loss.is_nan(), par(group))]
+                [lanes.keep(!loss.is_nan(), loss), lanes.keep(!loss.is_nan(), lanes.load(&scratch[at][1]))]
             },
         );
-        let at = 1 + 2 * (expert / LANES);
-        (terms[at][expert % LANES], terms[at + 1][expert % LANES]) = (loss[0], par[0]);
+        for (terms, sum) in terms[1 + 2 * (expert / LANES)..].iter_mut().zip(sums) {
+            terms[expert % LANES] = ((sum[0] * scale).min(CAP) * RESOLUTION + ROUNDER).to_bits() as u16;
+        }
     }
-    for block in &mut terms[1..] {
-        *block = ((lanes.load(block) / unit).min(CAP) * RESOLUTION + ROUNDER - ROUNDER).to_array();
-    }
+}
+
+#[inline(always)]
+pub(super) fn add(sums: &mut [f64], terms: &[Terms], sign: f64) {
+    sums.iter_mut().zip(terms.as_flattened()).for_each(|(sum, &term)| *sum += sign * f64::from(term));
 }
 
 impl Statistic for Losses {
