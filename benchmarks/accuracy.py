@@ -1,6 +1,7 @@
 """The default rule's errors beside its peers', as ratios. Below 1 is better."""
 
 import csv
+import runpy
 from collections.abc import Iterable
 from itertools import product
 from statistics import geometric_mean
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 import peers
 import short_backtests
-from common import SHARED, command, heading, row
+from common import BINARY, SHARED, command, heading, row
 
 
 def table(title: str, cases: Iterable[tuple[str, list[object]]]) -> None:
@@ -20,7 +21,7 @@ def table(title: str, cases: Iterable[tuple[str, list[object]]]) -> None:
     ratios = []
     for name, arguments in cases:
         mlpol = command("combine", *arguments, "--rule", "mlpol")["scores"]
-        variants = ([], ["--no-pool"], ["--rule", "inverse-error"])
+        variants: list[list[str]] = [[], ["--no-pool"], ["--rule", "inverse-error"]]
         ours = [command("combine", *arguments, *more)["scores"]["combined"] for more in variants]
         ratios.append([score / mlpol["combined"] for score in (*ours, mlpol["mean"], mlpol["best_expert"])])
         row(name, *(f"{ratio:.3f}" for ratio in ratios[-1]))
@@ -52,6 +53,26 @@ def scaled_errors(table: Any, forecast: Any) -> Any:
     return np.array([errors.abs().mean(), np.sqrt((errors**2).groupby([table.unique_id, table.cutoff]).mean()).mean()])
 
 
+def intervals() -> None:
+    heading("Intervals on short backtests that had no say", "Data", "80% interval covers", "95% interval covers")
+    for name, table in short_backtests.tables(held_out=True):
+        ends = hr.combine(table, ignore="scale", level=[80, 95]).summary.coverage
+        row(name, *(f"{ends[at].inside:.0%}" for at in (1, 0)))
+
+
+def shared_scores() -> None:
+    tools = {
+        name: runpy.run_path(str(SHARED.parent / "tools" / f"score-{name}")) for name in ("panels", "distributions")
+    }
+    panels = tools["panels"]["results"](SHARED / "panels", tools["panels"]["by_command"](BINARY, ["--level", "80,95"]))
+    others = (tools["distributions"]["results"](BINARY, SHARED / name) for name in ("quantiles", "probabilities"))
+    for title, scores in zip(["Nine panels", "Quantiles", "Class probabilities"], [panels, *others], strict=True):
+        shown = scores.drop(columns=["released", "recipe"], errors="ignore")
+        heading(f"{title}, which had a say", "Data", *(name.replace("_", " ") for name in shown))
+        for name, own in shown.iterrows():
+            row(name, *("" if np.isnan(score) else f"{score:.3f}" for score in own))
+
+
 def typos() -> None:
     """One value of the first third is multiplied by 1,000, and the other two thirds are scored."""
     rises = []
@@ -73,7 +94,9 @@ def typos() -> None:
 def main() -> None:
     short_table("Short backtests that had a say", held_out=False)
     short_table("Short backtests that had none", held_out=True)
+    intervals()
     if SHARED.is_dir():
+        shared_scores()
         folder = SHARED / "forecasts"
         suite = csv.DictReader((folder / "suite.csv").read_text().splitlines())
         table(

@@ -16,6 +16,7 @@ EXTRAS = [
     "--weights out.csv",
     "--horizon 5",
     "--no-pool",
+    "--level 80,95",
     "--loss absolute",
     "--oracle linear",
     "--switches 5",
@@ -32,6 +33,19 @@ def extras() -> None:
             f"`{extra}`" if extra else "none",
             seconds(best_time(partial(subprocess.check_output, command, cwd=SCRATCH), 0, 2)),
         )
+
+
+def distributions() -> None:
+    table, experts = frame(500, 200, 10, 3), pl.exclude("series", "time", "y", "k")
+    heading("500 series × 200 rounds × 10 experts, with five rows each", "Rows", "the default rule", "`--rule mean`")
+    levels = (0.05, 0.25, 0.5, 0.75, 0.95)
+    quantiles = (table.with_columns(experts + 4 * (level - 0.5), quantile=level) for level in levels)
+    classes = pl.concat(table.with_columns(experts.sin() + 1, y=int(at == 0), k=at) for at in range(5))
+    classes = classes.with_columns(experts / experts.sum().over("series", "time"))
+    for name, rows, options in [("quantiles", pl.concat(quantiles), []), ("classes", classes, ["--class", "k"])]:
+        rows.write_parquet(SCRATCH / "t.parquet")
+        command = partial(run, "combine", SCRATCH / "t.parquet", *options)
+        row(name, *(seconds(best_time(partial(command, "--rule", rule), 0, 2)) for rule in ("auto", "mean")))
 
 
 def formats() -> None:
@@ -85,5 +99,6 @@ def growth() -> None:
 
 if __name__ == "__main__":
     extras()
+    distributions()
     formats()
     growth()

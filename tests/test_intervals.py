@@ -2,8 +2,8 @@
 
 import hedgerow as hr
 import numpy as np
-import panels
 import pandas as pd
+import panels
 import pytest
 
 ENDS = ["combined-lo-95", "combined-lo-80", "combined-hi-80", "combined-hi-95"]

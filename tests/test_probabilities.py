@@ -2,8 +2,8 @@
 
 import hedgerow as hr
 import numpy as np
-import panels
 import pandas as pd
+import panels
 import pytest
 from conftest import read
 

@@ -62,6 +62,11 @@ fn combining(random: &mut impl Rng, [series, rounds, experts]: [usize; 3]) {
         run(&format!("auto, {loss}"), Settings { loss, ..Settings::default() }, Request::default());
     }
     run("auto, not pooled", Settings { no_pool: true, ..Settings::default() }, Request::default());
+    run(
+        "auto, with intervals",
+        Settings { levels: vec![0.8, 0.95], ..Settings::default() },
+        Request::default(),
+    );
     run("auto, with weights", Settings::default(), Request { weights: true, ..Request::default() });
     for (name, instruction_set) in InstructionSet::available() {
         run(

@@ -163,6 +163,7 @@ pub(crate) fn run_series<T: Default + Send>(
     let mut new =
         vec![SharedState::default(); if others.states.is_none() { common.series().count() } else { 0 }];
     let (mut results, mut series, mut own_pools) = (Results::of(replay), Vec::new(), Vec::new());
+    series.reserve_exact(common.series().filter(|tracks| wanted(tracks)).count());
     for (tracks, state) in common.series().zip(others.states.as_deref_mut().unwrap_or(&mut new)) {
         let results = results.cut(tracks);
         if wanted(tracks) {
@@ -216,7 +217,7 @@ impl Stacks {
         common: Common,
         timeline: &mut Timeline,
         model: &mut SeriesModel,
-        stand_in: impl Fn(&[usize]) -> usize,
+        stand_in: impl Fn(&[usize]) -> usize + Copy,
     ) {
         let (rounds, panel) = (&self.rounds, common.panel);
         self.spans.sort_by_key(|span| panel.identity(rounds[span.start]));

@@ -4,7 +4,7 @@ use crate::combine::kernel::Gather;
 use crate::combine::replay::Replay;
 use crate::combine::shared::by_series::{Common, Series, gather_rounds, last_cutoff, run_series};
 use crate::combine::shared::histogram::{self, Histogram};
-use crate::combine::shared::{Change, Kind, Others, Pooling, Pools};
+use crate::combine::shared::{Change, Kind, Others, Pool, Pooling, Pools};
 use crate::combine::timing::{DueRound, PendingRound, due, next_turn};
 use crate::simd::*;
 use crate::{Delay, Result};
@@ -19,7 +19,7 @@ const FARTHEST: f64 = 20.0;
 const DISAGREEMENT: f64 = 0.5;
 /// Times that the pool needs to have half the say.
 const PATIENCE: [f64; 2] = [16.0; 2];
-/// The step of the log of a series' own factor, for each standard deviation of a miss.
+/// The step of a series' own factor, for each standard deviation of a miss.
 const STEP: f64 = 0.03;
 /// That factor stays within so many times 1.
 const MOST_ADJUSTED: f64 = 100.0;
@@ -73,6 +73,20 @@ impl Issued {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Target {
+    level: f64,
+    /// The factor on the scale until the pool knows better, for tails like Laplace's.
+    start: f64,
+    step: f64,
+}
+
+impl Target {
+    fn at(level: f64) -> Self {
+        Self { level, start: -0.75 * portable_ln(1.0 - level), step: STEP / (level * (1.0 - level)).sqrt() }
+    }
+}
+
 #[derive(Default)]
 struct Work {
     issued: Vec<Issued>,
@@ -86,17 +100,14 @@ pub(crate) fn add_intervals(common: Common, others: &mut Others, replay: &mut Re
         (common.panel, common.settings.delay, common.panel.experts.len(), Vec::new());
     let place = Place { packing: Packing::Series, series: 0, experts };
     let gather = Gather::new(panel, [(&[][..], experts); LANES].into_iter(), place, &mut columns);
-    // Until the pool knows better, residuals are taken to have tails like Laplace's.
-    let targets: Vec<_> =
-        common.settings.levels.iter().map(|&level| (level, -0.75 * portable_ln(1.0 - level))).collect();
-    let steps: Vec<_> =
-        targets.iter().map(|(level, _)| 0.5 * STEP / (level * (1.0 - level)).sqrt()).collect();
+    let targets: Vec<_> = common.settings.levels.iter().map(|&level| Target::at(level)).collect();
+    let shares: Vec<_> = targets.iter().map(|target| (target.level, target.start)).collect();
     replay.bounds = vec![f64::NAN; replay.combined.len() * 2 * targets.len()];
     let passes = |series: &mut [Series<Work>], pooling: &mut Pooling| {
         common.each_with(series, |own, scratch| scale(common, &gather, own, scratch))?;
         pooling.fill(
             Kind::Residuals.into(),
-            &Histogram { targets: &targets, patience: PATIENCE },
+            &Histogram { targets: &shares, patience: PATIENCE },
             last_cutoff(series),
             |until, take| {
                 let cases = series.iter().flat_map(|own| own.timeline.cases.iter().zip(&own.work.issued));
@@ -106,8 +117,8 @@ pub(crate) fn add_intervals(common: Common, others: &mut Others, replay: &mut Re
                 histogram::sum(bins, until, take);
             },
         );
-        let pools = &*pooling.pools;
-        common.each_with(series, |own, scratch| widen(common, (&targets, &steps), pools, own, scratch))
+        let pool = pooling.pools.get(Kind::Residuals.into());
+        common.each_with(series, |own, scratch| widen(common, &targets, pool, own, scratch))
     };
     run_series(common, (others, replay), (Kind::Residuals.into(), |_| true), passes)
 }
@@ -213,85 +224,84 @@ fn scale(
 /// Multiplies each scale by the pool's factor, and by one that the series steps towards the coverage that was asked for.
 fn widen(
     common: Common,
-    (targets, steps): (&[(f64, f64)], &[f64]),
-    pools: &Pools,
+    targets: &[Target],
+    pool: Option<&Pool>,
     series: &mut Series<Work>,
-    [starts, reaches, excess]: &mut [Vec<f64>; 3],
+    reaches: &mut Vec<f64>,
 ) {
     let (Series { model, results, timeline, work, .. }, panel, count) = (series, common.panel, targets.len());
-    if starts.is_empty() {
-        (*starts, *excess) = targets.iter().map(|target| (target.1, 0.0)).unzip();
-    }
-    reaches.clear();
-    reaches.resize(count * work.issued.len(), f64::NAN);
-    let (pool, mut turns) = (pools.get(Kind::Residuals.into()), &timeline.turns[..]);
-    let (mut factors, mut next_digest) = (&starts[..], i64::MIN);
-    let adjustments = &mut model.state[FIXED..];
-    for (step, case) in timeline.cases.iter().enumerate() {
-        let mut learned = 0.0;
-        while let Some(turn) = next_turn(&mut turns, step) {
-            let (residual, old) = match timeline.case_of(turn) {
-                DueRound::Fresh(old) => (
-                    panel.outcomes[timeline.cases[old].round] - work.issued[old].forecast,
-                    &reaches[old * count..][..count],
-                ),
-                DueRound::Carried(index) => {
-                    let pending = &model.history.pending[index];
-                    (pending.outcome - Issued::of(pending).forecast, &pending.round[FIXED..])
+    reaches.resize(reaches.len().max(count * work.issued.len()), 0.0);
+    // Two levels at a time stay in registers, and wait for each other's steps.
+    for first in (0..count).step_by(2) {
+        let levels = [first, (first + 1).min(count - 1)];
+        let (targets, mut adjustments) =
+            (levels.map(|level| targets[level]), levels.map(|level| model.state[FIXED + level]));
+        let (mut factors, mut next_digest, mut turns) =
+            (targets.map(|target| target.start), i64::MIN, &timeline.turns[..]);
+        for (step, (case, issued)) in timeline.cases.iter().zip(&work.issued).enumerate() {
+            let (mut learned, mut misses) = (0.0, [0.0; 2]);
+            while let Some(turn) = next_turn(&mut turns, step) {
+                let (residual, old) = match timeline.case_of(turn) {
+                    DueRound::Fresh(old) => (
+                        panel.outcomes[timeline.cases[old].round] - work.issued[old].forecast,
+                        &reaches[old * count..],
+                    ),
+                    DueRound::Carried(index) => {
+                        let pending = &model.history.pending[index];
+                        (pending.outcome - Issued::of(pending).forecast, &pending.round[FIXED..])
+                    }
+                };
+                learned += f64::from(!old[first].is_nan());
+                misses = [0, 1].map(|at| misses[at] + f64::from(residual.abs() > old[levels[at]]));
+            }
+            if learned > 0.0 {
+                let each = 1.0 / learned;
+                let stepped = |at: usize| {
+                    adjustments[at] + targets[at].step * (misses[at] * each - (1.0 - targets[at].level))
+                };
+                adjustments =
+                    [0, 1].map(|at| stepped(at).clamp(1.0 / MOST_ADJUSTED - 1.0, MOST_ADJUSTED - 1.0));
+            }
+            if let Some(pool) = pool.filter(|_| case.cutoff >= next_digest) {
+                let known = pool.known_at(case.cutoff);
+                if let Some((_, digest)) =
+                    pool.digests[..known].last().filter(|digest| digest.1.len() == count)
+                {
+                    factors = levels.map(|level| digest[level]);
                 }
-            };
-            if !old[0].is_nan() {
-                learned += 1.0;
-                for ((excess, reach), (level, _)) in excess.iter_mut().zip(old).zip(targets) {
-                    *excess += f64::from(residual.abs() > *reach) - (1.0 - level);
-                }
+                next_digest = pool.digests.get(known).map_or(i64::MAX, |digest| digest.0);
+            }
+            let (reaches, bounds) = (
+                &mut reaches[step * count..][..count],
+                &mut results.bounds[(case.round - results.first_round) * 2 * count..][..2 * count],
+            );
+            let (mut narrower, floor) = (
+                if first > 0 { reaches[first - 1] } else { 0.0 },
+                if step < work.signed_from { 0.0 } else { f64::MIN },
+            );
+            for (at, level) in levels.into_iter().enumerate() {
+                // A NaN passes both comparisons.
+                let reach = (adjustments[at] + 1.0) * (factors[at] * issued.scale);
+                narrower = if reach < narrower { narrower } else { reach };
+                let lower =
+                    if issued.forecast - narrower < floor { floor } else { issued.forecast - narrower };
+                (reaches[level], bounds[count - 1 - level], bounds[count + level]) =
+                    (narrower, lower, issued.forecast + narrower);
             }
         }
-        for ((adjustment, excess), step) in
-            adjustments.iter_mut().zip(&mut *excess).zip(steps).filter(|_| learned > 0.0)
-        {
-            // This is exp(2 · half), to the second order.
-            let half = (step * std::mem::take(excess)).clamp(-0.5 * learned, 0.5 * learned);
-            *adjustment = ((*adjustment + 1.0) * ((learned + half) / (learned - half)))
-                .clamp(1.0 / MOST_ADJUSTED, MOST_ADJUSTED)
-                - 1.0;
-        }
-        if let Some(pool) = pool.filter(|_| case.cutoff >= next_digest) {
-            let known = pool.known_at(case.cutoff);
-            factors = pool.digests[..known]
-                .last()
-                .map(|digest| &digest.1[..])
-                .filter(|digest| digest.len() == count)
-                .unwrap_or(starts);
-            next_digest = pool.digests.get(known).map_or(i64::MAX, |digest| digest.0);
-        }
-        let (Issued { forecast, scale, .. }, mut factor) = (work.issued[step], 0.0);
-        if scale.is_nan() {
-            continue;
-        }
-        let bounds = &mut results.bounds[(case.round - results.first_round) * 2 * count..][..2 * count];
-        for level in 0..count {
-            factor = (factors[level] * (adjustments[level] + 1.0)).max(factor);
-            reaches[step * count + level] = factor * scale;
-            let lower = forecast - factor * scale;
-            (bounds[count - 1 - level], bounds[count + level]) =
-                (if step < work.signed_from { lower.max(0.0) } else { lower }, forecast + factor * scale);
-        }
+        levels
+            .into_iter()
+            .zip(adjustments)
+            .for_each(|(level, adjustment)| model.state[FIXED + level] = adjustment);
     }
-    for (step, issued) in work.issued.iter().enumerate().filter(|_| common.remembers) {
-        let values = || {
-            (
-                0,
-                [
-                    &[issued.forecast, issued.scale, issued.distance, issued.growth],
-                    &reaches[step * count..][..count],
-                ]
-                .concat(),
-            )
-        };
-        timeline.keep((common.settings.delay, panel), step, &mut model.history, values);
+    if common.remembers {
+        for (step, (issued, reaches)) in work.issued.iter().zip(reaches.chunks(count)).enumerate() {
+            let values =
+                || (0, [&[issued.forecast, issued.scale, issued.distance, issued.growth], reaches].concat());
+            timeline.keep((common.settings.delay, panel), step, &mut model.history, values);
+        }
+        timeline.finish(common.settings.delay, &mut model.history);
     }
-    timeline.finish(common.settings.delay, &mut model.history);
 }
 
 /// Takes the outcome of a pending case into the pool, or out of it.

@@ -86,7 +86,6 @@ pub(crate) struct Timeline {
     /// The most steps for which a case of this run must be kept.
     pub longest_wait: usize,
     carried: u32,
-    queue: Vec<(i64, u32)>,
 }
 
 impl Timeline {
@@ -95,11 +94,12 @@ impl Timeline {
         &mut self,
         delay: Delay,
         panel: &Panel,
-        rounds: impl Iterator<Item = usize>,
+        rounds: impl Iterator<Item = usize> + Clone,
         history: &mut History,
     ) {
         let (cases, cutoffs) = (&mut self.cases, &mut history.cutoffs);
         cases.clear();
+        cases.reserve(rounds.clone().count());
         rounds.for_each(|round| cases.push(Case { round, cutoff: i64::MIN }));
         if let Delay::Horizon(steps) = delay {
             cutoffs.extend(
@@ -130,13 +130,14 @@ impl Timeline {
         self.carried = history.pending.len() as u32;
         let carried = history.pending.iter().zip(0..).filter(|(pending, _)| !pending.outcome.is_nan());
         let fresh = cases.iter().zip(self.carried..).filter(|(case, _)| !panel.outcomes[case.round].is_nan());
-        self.queue.clear();
-        self.queue.extend(carried.map(|(pending, at)| (pending.usable_from(delay), at)));
-        fresh.for_each(|(case, at)| self.queue.push((due(delay, panel, case.round), at)));
-        self.queue.sort_by_key(|entry| entry.0);
+        let mut queue = Vec::with_capacity(history.pending.len() + cases.len());
+        queue.extend(carried.map(|(pending, at)| (pending.usable_from(delay), at)));
+        fresh.for_each(|(case, at)| queue.push((due(delay, panel, case.round), at)));
+        queue.sort_by_key(|entry| entry.0);
         let (mut step, mut latest, mut longest_wait) = (0, None, 0);
         self.turns.clear();
-        for &(due, case) in &self.queue {
+        self.turns.reserve(queue.len());
+        for &(due, case) in &queue {
             while cases.get(step).is_some_and(|next| next.cutoff < due) {
                 step += 1;
             }

@@ -95,8 +95,8 @@ impl Regression {
         for row in 0..FEATURES {
             let feature = lanes.load(&features[row]);
             add(&mut state.cross[row], 1.0, feature * error);
-            for column in 0..row + 1 {
-                add(&mut state.gram[gram(row, column)], 1.0, feature * lanes.load(&features[column]));
+            for (column, other) in features[..row + 1].iter().enumerate() {
+                add(&mut state.gram[gram(row, column)], 1.0, feature * lanes.load(other));
             }
         }
         // One Gauss-Seidel sweep a round keeps up with a solution that moves this slowly.
