@@ -8,13 +8,7 @@ import numpy as np
 
 from hedgerow import _frames, _native
 from hedgerow._frames import Floats
-from hedgerow._native import TIMES
 from hedgerow._results import Fields, Report, fields, warn
-
-
-def is_combined(name: str) -> bool:
-    """Whether a column is the combined forecast, or the end of one of its intervals."""
-    return name.partition("-")[0] == "combined"
 
 
 class Combined:
@@ -37,7 +31,8 @@ class Combined:
     def _columns(self) -> dict[str, Floats]:
         """The combined columns; for a wide frame, with a value for each of its rows."""
         _, rows, numbers = self._forecasts
-        columns = {name: values for name, values in numbers if is_combined(name)} or dict(numbers[-1:])
+        names = self._run.result_names()
+        columns = {name: values for name, values in numbers if name in names}
         if self._source is not None and self._run.is_wide():
             count = len(next(iter(self._source.values())) if isinstance(self._source, Mapping) else self._source)
             for name, values in columns.items() if count > len(rows) else ():
@@ -48,7 +43,7 @@ class Combined:
     @property
     def combined(self) -> Floats:
         """The combined forecast for each row of `frame`; NaN where no expert made one."""
-        return next(iter(self._columns.values()))
+        return self._columns[self._run.result_names()[0]]
 
     @cached_property
     def frame(self) -> Any:
@@ -88,23 +83,6 @@ class Combined:
         return self._summary[1].rstrip()
 
 
-def with_index(table: Any, options: dict[str, Any]) -> Any:
-    """A table for the compiled module. A pandas index may hold keys, or be the time if nothing else is."""
-    if _frames.library(table) != "pandas":
-        return _frames.native(table)
-    given = [
-        options.get(option) for option in ("time", "by", "cutoff", "quantile", "model", "event", "class_", "class")
-    ]
-    named = [str(name).lower() for names in given for name in (names if isinstance(names, list | tuple) else [names])]
-    levels = _frames.index_levels(table, [*named, *TIMES, "series", "unique_id", "cutoff", "quantile", "tau"])
-    dated = [
-        name for name, values in levels.items() if values.dtype.kind == "M" or str(values.dtype).startswith("period")
-    ]
-    if len(dated) == 1 and not any(str(name).lower() in TIMES for name in [*table.columns, *levels]) and not given[0]:
-        levels["__index_level_dated__"] = levels.pop(dated[0]) if dated[0].lower() not in named else levels[dated[0]]
-    return _frames.native(table, levels)
-
-
 def combine(table: Any, *, outcomes: Any = None, **options: Any) -> Combined:
     """Combines competing forecasts, each row from earlier rows only.
 
@@ -122,12 +100,13 @@ def combine(table: Any, *, outcomes: Any = None, **options: Any) -> Combined:
     tables = list(table) if isinstance(table, list | tuple) else [table]
     source = None
     if not all(map(_frames.is_path, tables)):
-        source = tables[0] if len(tables) == 1 else _frames.stacked(tables)
-        tables = [with_index(source, options)]
+        source = _frames.aligned(tables[0]) if len(tables) == 1 else _frames.stacked(tables)
+        tables = [_frames.with_index(source)]
+    outcomes = _frames.aligned(outcomes)
     if _frames.library(outcomes) == "pandas":
         outcomes = outcomes if hasattr(outcomes, "columns") else outcomes.to_frame(options.get("target", "y"))
         if outcomes.shape[1] == 1 and outcomes.index.dtype.kind in "iu" and outcomes.index.name is None:
             _frames.check_aligned(source, outcomes)
-    run = _native.combine(tables, None if outcomes is None else with_index(outcomes, options), options)
+    run = _native.combine(tables, None if outcomes is None else _frames.with_index(outcomes), options)
     warn(run.warnings())
     return Combined(run, source)

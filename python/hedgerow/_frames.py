@@ -38,16 +38,30 @@ def check_aligned(forecasts: Any, outcomes: Any) -> None:
         raise ValueError("the forecasts and the outcomes have different indexes; align them, as with .reindex")
 
 
-def index_levels(frame: Any, keys: Sequence[object]) -> dict[str, Any]:
-    """The levels of a pandas index that can be keys. Numbers are left out unless they are named as keys."""
+def aligned(table: Any) -> Any:
+    """A dict that holds pandas Series as a frame, so that they pair up by their index. Anything else as it is."""
+    if isinstance(table, Mapping) and any(library(values) == "pandas" for values in table.values()):
+        return importlib.import_module("pandas").DataFrame(table)
+    return table
+
+
+def index_levels(frame: Any, *, numbers: bool) -> dict[str, Any]:
+    """The levels of a pandas index that no column repeats."""
     levels = {}
     for number, name in enumerate(frame.index.names):
         values = frame.index.get_level_values(number)
-        if name not in frame.columns and (
-            values.dtype.kind not in "iuf" or name is not None and str(name).lower() in keys
-        ):
+        if name not in frame.columns and (numbers or values.dtype.kind not in "iuf"):
             levels[f"__index_level_{number}__" if name is None else str(name)] = values
     return levels
+
+
+def with_index(table: Any) -> Any:
+    """A table for the compiled module, with the number of its first columns that are levels of its index."""
+    if library(table) != "pandas" or not hasattr(table, "columns"):
+        return native(table)
+    # A lone index of numbers with no name only counts the rows.
+    levels = index_levels(table, numbers=list(table.index.names) != [None])
+    return native(table, levels), len(levels)
 
 
 def _plain(values: Any) -> Any:

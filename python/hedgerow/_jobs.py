@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from hedgerow import _frames, _native
-from hedgerow._combine import with_index
 from hedgerow._frames import Floats, floats
 from hedgerow._results import Result, warn
 
@@ -20,7 +19,7 @@ def _is_table(value: object) -> bool:
 def _matrix(value: Any, what: str) -> Any:
     """An array of doubles; or a table, in which a pandas index labels the rows."""
     if not isinstance(value, np.ndarray) and _is_table(value):
-        return _frames.native(value, _frames.index_levels(value, []) if _frames.library(value) == "pandas" else None)
+        return _frames.native(value, _frames.index_levels(value, numbers=False) if _frames.library(value) == "pandas" else None)
     array = floats(value, what)
     if array.ndim != 2:
         raise ValueError(f"{what} must have 2 dimensions, not {array.ndim}")
@@ -129,7 +128,7 @@ def hedge(losses: Any, **options: Any) -> Result:
     >>> round(hedge({"a": [0, 0], "b": [1, 1]}, tuning="rwm:0.5").next_weights["a"], 12)
     0.8
     """
-    return _result(_native.hedge(with_index(losses, options), options))
+    return _result(_native.hedge(_frames.with_index(_frames.aligned(losses)), options))
 
 
 def simulate(learner: str | None = None, adversary: str | None = None, **options: Any) -> Result:

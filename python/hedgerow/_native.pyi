@@ -11,7 +11,6 @@ _Options: TypeAlias = dict[str, Any]
 _Table: TypeAlias = tuple[list[tuple[str, list[str]]], NDArray[np.uint32], list[tuple[str, _Floats]]]
 
 __all__ = [
-    "TIMES",
     "VERSION",
     "Answer",
     "Bandit",
@@ -34,7 +33,6 @@ __all__ = [
     "solve",
     "verify",
 ]
-TIMES: list[str]
 VERSION: str
 
 @final
@@ -126,6 +124,7 @@ class Solved:
 @final
 class Combined:
     def is_wide(self) -> bool: ...
+    def result_names(self) -> list[str]: ...
     def warnings(self) -> list[str]: ...
     def forecasts(self) -> _Table: ...
     def weights(self) -> _Table: ...

@@ -42,8 +42,9 @@ def combine(frame: Any, by: str | Sequence[str] | None = None, *, buckets: int |
         raise ValueError(
             "on Spark, a frame needs series columns (by=), a time column (time=) and a column for each expert"
         )
-    options = {**options, "by": columns.by, "time": columns.time, "experts": sample.summary.experts, "threads": 1}
-    added = [name for name in sample.frame.column_names if _combine.is_combined(name)]
+    roles = {role: columns[role] for role in ("target", "time", "by", "cutoff", "quantile")}
+    options = {**options, **roles, "experts": sample.summary.experts, "threads": 1}
+    added = list(sample._columns)
     frame = frame.drop(*added)
     # applyInArrow looks columns up unquoted, which fails on a name such as Naive-lo-99.5. So they go by their numbers.
     names = [*frame.columns, *added]

@@ -20,6 +20,5 @@ mod time;
 pub use error::{Error, Result};
 pub use job::{Common, Summary};
 pub use report::Report;
-pub use schema::vocabulary::TIMES;
 pub use table::{Input, ReadOptions};
 pub use time::parse_date;

@@ -47,6 +47,10 @@ impl Combined {
         self.0.is_wide()
     }
 
+    fn result_names(&self) -> Vec<String> {
+        self.0.result_names()
+    }
+
     fn warnings(&self) -> Vec<String> {
         self.0.warnings()
     }

@@ -9,8 +9,11 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
 use std::sync::Arc;
 
-/// Takes a path, anything with an Arrow stream, or a dict of float arrays and lists of text.
+/// Takes a path, anything with an Arrow stream, or a dict of float arrays and lists of text. A table may come
+/// with the number of its first columns that are levels of an index.
 pub fn input(table: &Bound<PyAny>, name: &str) -> PyResult<Input> {
+    let (table, indexes) = &table.extract::<(Bound<PyAny>, usize)>().unwrap_or_else(|_| (table.clone(), 0));
+    let indexes = *indexes;
     let unreadable = |error| raise(Error::Input(format!("{name}: {error}")));
     if let Ok(columns) = table.cast::<PyDict>() {
         let column = |(name, values): (Bound<PyAny>, Bound<PyAny>)| {
@@ -22,7 +25,7 @@ pub fn input(table: &Bound<PyAny>, name: &str) -> PyResult<Input> {
         };
         let batch = RecordBatch::try_from_iter(columns.iter().map(column).collect::<PyResult<Vec<_>>>()?)
             .map_err(unreadable)?;
-        return Ok(Input::Frame { name: name.into(), schema: batch.schema(), batches: vec![batch] });
+        return Ok(Input::Frame { name: name.into(), schema: batch.schema(), batches: vec![batch], indexes });
     }
     if !table.hasattr("__arrow_c_stream__")? {
         return table.extract().map(Input::Path);
@@ -40,5 +43,6 @@ pub fn input(table: &Bound<PyAny>, name: &str) -> PyResult<Input> {
         name: name.into(),
         schema: reader.schema(),
         batches: reader.collect::<Result<_, _>>().map_err(unreadable)?,
+        indexes,
     })
 }

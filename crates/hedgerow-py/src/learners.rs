@@ -65,7 +65,7 @@ impl Combiner {
             Err(_) if at.is_instance_of::<PyFloat>() => {
                 ((at.extract::<f64>()? * 1e6).round() as i64, Clock::Decimal)
             }
-            Err(_) => (hedgerow_jobs::parse_date(&at.to_string()).map_err(raise)?, Clock::Calendar),
+            Err(_) => hedgerow_jobs::parse_date(&at.to_string()).map_err(raise)?,
         };
         self.0.use_clock(clock).map(|()| time).map_err(raise)
     }

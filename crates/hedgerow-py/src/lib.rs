@@ -23,8 +23,5 @@ mod _native {
     };
 
     #[pymodule_export]
-    const TIMES: [&str; 3] = hedgerow_jobs::TIMES;
-
-    #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

@@ -3,12 +3,12 @@
 use crate::bridge::{Keywords, options, run};
 use crate::combine::Combined;
 use crate::frames::input;
-use hedgerow::internal::{Evidence, Key, PoolKind};
+use hedgerow::internal::{Clock, Evidence, Key, PoolKind};
 use hedgerow_jobs::combine as job;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-/// The kind of times, the pool's kind and level, the time, the place among its sums, and the sum.
+/// Whether times are decimal, the pool's kind and level, the time, the place among its sums, and the sum.
 const COLUMNS: usize = 6;
 
 /// `told` are the rows that the passes before returned, summed over all parts and sorted.
@@ -41,7 +41,7 @@ pub fn combine_part<'py>(
     let mut rows = Vec::new();
     for Evidence { key, time, sums } in evidence {
         let (clock, level) =
-            (clock.map_or(0, |clock| clock as i64), key.level.unwrap_or(0.0).to_bits() as i64);
+            (i64::from(clock == Some(Clock::Decimal)), key.level.unwrap_or(0.0).to_bits() as i64);
         let sums = (0..).zip(sums).filter(|(_, sum)| *sum != 0.0);
         rows.extend(sums.flat_map(|(at, sum)| [clock, key.kind as i64, level, time, at, sum as i64]));
     }

@@ -58,6 +58,7 @@ pub fn run<T: Send>(
         .map(|path| StateFile::open(path, monitor, CombinerState::from_bytes))
         .transpose()?
         .unzip();
+    options.take_lead();
     let continued = matches!(saved, Some(Some(_)));
     let mut state =
         saved.map(|saved| saved.map_or_else(|| CombinerState::new(Settings::default()), Ok)).transpose()?;
@@ -99,10 +100,11 @@ pub fn run<T: Send>(
 /// gives its own, with what its times mean. Only the forecasts of the result hold, and only from pass 2 on.
 pub fn run_part(
     input: Input,
-    options: Options,
+    mut options: Options,
     (pass, told): (u8, &[Evidence]),
     monitor: &Monitor,
 ) -> Result<(Combined, Vec<Evidence>, Option<Clock>)> {
+    options.take_lead();
     let prepared = Prepared::new(&[input], None, &options, None, false, monitor)?;
     let ((replay, evidence), clock) = (
         internal::replay_part(&prepared.settings, &prepared.panel(), pass, told)?,
@@ -130,8 +132,12 @@ impl Combined {
         }
     }
 
+    fn view(&self) -> View<'_> {
+        View { latest: self.options.latest, ..View::new(&self.prepared) }
+    }
+
     fn write(&self, monitor: &Monitor) -> Result<Vec<Output>> {
-        let (options, view) = (&self.options, std::cell::LazyCell::new(|| View::new(&self.prepared)));
+        let (options, view) = (&self.options, std::cell::LazyCell::new(|| self.view()));
         let forecasts =
             options.output.iter().map(|path| view.forecasts(&self.replay, options.keep).write(path, monitor));
         forecasts
@@ -166,16 +172,17 @@ impl Combined {
 
     /// The output table.
     pub fn forecasts(&self) -> Columns {
-        Columns::of(
-            &View::new(&self.prepared).forecasts(&self.replay, false),
-            &self.prepared,
-            self.from_files,
-        )
+        Columns::of(&self.view().forecasts(&self.replay, false), &self.prepared, self.from_files)
     }
 
     /// Whether the output has a row for each row of the input, as opposed to one for each round of a long table.
     pub fn is_wide(&self) -> bool {
-        self.prepared.roles.long.is_none() && self.prepared.table.files.len() == 1
+        self.prepared.is_wide() && !self.options.latest
+    }
+
+    /// The output's columns that hold combined forecasts. The first is the point forecast, or the nearest to it.
+    pub fn result_names(&self) -> Vec<String> {
+        self.prepared.result_names()
     }
 
     fn weighted(&self, monitor: &Monitor) -> Result<Cow<'_, Replay>> {
@@ -191,11 +198,7 @@ impl Combined {
         if self.change.is_some() && self.replay.weights.is_empty() {
             misuse!("the state has moved on, so this run's weights are gone; ask for them with --weights");
         }
-        Ok(Columns::of(
-            &View::new(&self.prepared).weights(&*self.weighted(monitor)?),
-            &self.prepared,
-            self.from_files,
-        ))
+        Ok(Columns::of(&self.view().weights(&*self.weighted(monitor)?), &self.prepared, self.from_files))
     }
 
     /// The figures.

@@ -16,9 +16,12 @@ pub struct ColumnOptions {
     /// The outcome [default: y]
     #[arg(long, value_name = "COL")]
     pub target: Option<String>,
-    /// Orders the rounds [default: time, ds or date; else file order]
-    #[arg(long, value_name = "COL")]
-    pub time: Option<String>,
+    /// Orders the rounds; several columns may give it together [default: time, ds or date; else the column of dates]
+    #[arg(long, value_name = "COL,…")]
+    pub time: Vec<String>,
+    /// The time in the table of outcomes, if it has another name there
+    #[arg(long, value_name = "COL,…")]
+    pub outcome_time: Vec<String>,
     /// Tells series apart [default: series or unique_id]
     #[arg(long, value_name = "COL,…")]
     pub by: Vec<String>,
@@ -31,9 +34,6 @@ pub struct ColumnOptions {
     /// The class whose probability the row gives; the outcome is 1 or 0, or the class that came true
     #[arg(long, value_name = "COL")]
     pub class: Option<String>,
-    /// The classes that a state has seen.
-    #[arg(skip)]
-    pub(crate) known_classes: Vec<String>,
     /// Tells apart rows of one time that share a learner, such as the day's matches
     #[arg(long, value_name = "COL,…")]
     pub event: Vec<String>,
@@ -52,6 +52,82 @@ pub struct ColumnOptions {
     /// How to read dates such as 01/02/2024
     #[arg(long, value_name = "ORDER", ignore_case = true)]
     pub dates: Option<DateOrder>,
+    /// Guess no role: use only the columns that options name
+    #[arg(long)]
+    pub strict: bool,
+    #[arg(skip)]
+    pub(crate) given: Given,
+}
+
+/// What a state, a layout or `--horizon` says about the columns, beside the options above.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Given {
+    /// The library or hub whose layout the table has.
+    pub layout: Option<&'static str>,
+    /// Whether an earlier run settled the roles.
+    pub recalled: bool,
+    /// The classes that a state has seen.
+    pub classes: Vec<String>,
+    /// Columns that are known to hold no forecasts.
+    pub unused: Vec<String>,
+    /// What the outcome is called, where the forecasts' table has other things under that name.
+    pub response: Option<String>,
+    /// Models that are scored, and not combined.
+    pub baselines: Vec<String>,
+    pub lead: Option<Lead>,
+    /// The time between rounds, as an earlier run saw it.
+    pub step: Option<i64>,
+}
+
+/// How far ahead of its cutoff a row's time lies, where no column has the cutoffs.
+#[derive(Clone, Debug)]
+pub enum Lead {
+    /// By a duration.
+    Span(jiff::Span),
+    /// By the steps or durations in a column.
+    Column(String),
+    /// A series' rows were forecast all at once, or those that agree in this column were.
+    Window(Option<String>),
+}
+
+impl Lead {
+    /// As `--horizon` takes it.
+    pub(crate) fn spelled(&self) -> Option<String> {
+        match self {
+            Self::Span(span) => Some(format!("{span:#}")),
+            Self::Column(name) => Some(name.clone()),
+            Self::Window(_) => None,
+        }
+    }
+}
+
+/// What `--horizon` takes.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub enum Horizon {
+    Steps(u32),
+    Lead(Lead),
+}
+
+impl std::str::FromStr for Horizon {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        let text = text.trim();
+        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+        match text.to_lowercase().parse::<jiff::Span>() {
+            _ if text.parse::<f64>().is_ok() => text
+                .parse()
+                .map(Self::Steps)
+                .map_err(|_| "write whole steps, a duration such as 36h, or a column"),
+            Ok(_) if unit.eq_ignore_ascii_case("m") && !number.is_empty() => {
+                Err("write min for minutes, or mo for months")
+            }
+            Ok(span) if span.is_positive() => Ok(Self::Lead(Lead::Span(span))),
+            Ok(_) => Err("a duration must be above zero"),
+            Err(_) => Ok(Self::Lead(Lead::Column(text.into()))),
+        }
+    }
 }
 
 /// The options that shape learning.
@@ -64,9 +140,9 @@ pub struct LearningOptions {
     /// square, absolute, percentage, pinball:0.9, expectile:0.9 or log [default: square; pinball for quantiles; log for classes]
     #[arg(long)]
     pub loss: Option<Loss>,
-    /// Round t learns only from rounds up to t−H [default: 1]
+    /// Round t learns only from rounds up to t−H: steps, a duration such as 1d or 36h, or a column of them [default: 1]
     #[arg(long, value_name = "H")]
-    pub horizon: Option<u32>,
+    pub horizon: Option<Horizon>,
     /// Put intervals around the combined forecast, from its past errors
     #[arg(long, value_name = "80,95", value_delimiter = ',', value_parser = coverage)]
     pub level: Vec<f64>,
@@ -124,6 +200,9 @@ pub struct Options {
     /// Keep all input columns in the output
     #[arg(long, requires = "output")]
     pub keep: bool,
+    /// Write only the newest cutoff's forecasts; for a hub, as a submission
+    #[arg(long)]
+    pub latest: bool,
     /// Write the keys, each expert's weight and the offset
     #[arg(long, value_name = "FILE")]
     pub weights: Option<PathBuf>,
@@ -153,6 +232,17 @@ pub struct Options {
     pub common: Common,
 }
 
+impl Options {
+    /// A horizon that is no number of steps gives each row a cutoff, and so belongs with the columns.
+    pub(super) fn take_lead(&mut self) {
+        if let Some(Horizon::Lead(lead)) =
+            self.learning.horizon.take_if(|horizon| matches!(horizon, Horizon::Lead(_)))
+        {
+            self.columns.given.lead = Some(lead);
+        }
+    }
+}
+
 impl LearningOptions {
     /// The settings that these options ask for, on top of `base`.
     pub fn settings(&self, base: &Settings) -> Result<Settings> {
@@ -172,7 +262,13 @@ impl LearningOptions {
             prior: if self.prior.is_empty() { base.prior.clone() } else { self.priors()? },
             pool: (base.pool || self.pool) && !self.no_pool,
             no_pool: (base.no_pool || self.no_pool) && !self.pool,
-            delay: self.horizon.map_or(base.delay, Delay::Horizon),
+            delay: match self.horizon {
+                Some(Horizon::Steps(steps)) => Delay::Horizon(steps),
+                Some(Horizon::Lead(_)) => {
+                    misuse!("here the horizon must be a number of steps; durations and columns need a table")
+                }
+                None => base.delay,
+            },
         })
     }
 

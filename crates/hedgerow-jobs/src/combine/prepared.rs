@@ -1,18 +1,21 @@
 //! From files and options to a panel that is ready to replay.
 
+use super::layout::read::Forecasts;
 use super::layout::records::Records;
-use super::layout::{self, files, hub};
-use super::options::Options;
-use super::schema::read_plan::read_plan;
+use super::layout::{self, hub};
+use super::options::{ColumnOptions, Horizon, Lead, Options};
+use super::schema::copies::near_copy;
+use super::schema::delay_clues::{Sample, check_day_ahead};
 use super::schema::roles::{Leeway, Roles};
+use super::schema::vocabulary::{MODELS, VALUES};
 use super::timing::classes;
 use super::timing::outcomes::OutcomeTable;
 use super::timing::rounds::{Round, Rounds, Sorter};
 use crate::Result;
 use crate::error::{misuse, refuse};
-use crate::names::{Lookup, near_twins};
+use crate::names::{Lookup, candidates, near_twins, shown};
 use crate::table::{Input, Row, Table};
-use crate::text::{listed, quoted, short};
+use crate::text::{folded, listed, quoted, short};
 use crate::time::{self, Dates};
 use hedgerow::combine::Panel;
 use hedgerow::internal::{CombinerState, check_forecast, check_outcome};
@@ -20,6 +23,9 @@ use hedgerow::{Delay, Loss, Monitor, Rule, Settings};
 
 pub(crate) struct Prepared {
     pub table: Table,
+    /// The options for the columns, with all that a layout or a state adds.
+    pub columns: ColumnOptions,
+    pub hub: Option<hub::Config>,
     pub roles: Roles,
     pub records: Records,
     pub rounds: Rounds,
@@ -42,26 +48,25 @@ impl Prepared {
         let mut settings =
             options.learning.settings(state.map_or(&Settings::default(), CombinerState::settings))?;
         settings.validate()?;
-        let folder = inputs.iter().filter_map(Input::path).find(|path| path.is_dir());
-        let several = inputs.len() > 1 || folder.is_some();
-        let mut table = files::read(inputs, &options.read, monitor, |heading| {
-            read_plan(heading, &options.columns, options.keep, several)
-        })?;
-        let is_hub = table.find("output_type_id")?.is_some();
-        let target_data = |classes| Some(Input::Path(hub::target_data(folder.filter(|_| is_hub)?, classes)?));
-        let leeway = Leeway {
-            no_target: outcomes.is_some() || target_data(false).is_some() || state.is_some(),
-            continued,
-        };
-        let mut roles = Roles::assign(&mut table, &options.columns, leeway)?;
-        if roles.class.is_some() || options.columns.class.is_some() {
+        let several = inputs.len() > 1 || inputs.iter().filter_map(Input::path).any(|path| path.is_dir());
+        let Forecasts { mut table, mut columns, hub } =
+            layout::read::read(inputs, outcomes.as_ref(), options, monitor)?;
+        let target_data = |classes| hub.as_ref().map(|hub| hub.outcomes(classes)).unwrap_or_default();
+        let own_outcomes = outcome_rows(&mut table, &mut columns)?;
+        let has_outcomes = outcomes.is_some() || own_outcomes.is_some() || !target_data(false).is_empty();
+        let leeway = Leeway { no_target: has_outcomes || state.is_some(), continued };
+        let mut roles = Roles::assign(&mut table, &columns, leeway)?;
+        if !has_outcomes && !continued && roles.targets.is_empty() {
+            roles.check_absent_target(&mut table, &columns)?;
+        }
+        if roles.class.is_some() || columns.class.is_some() {
             (settings.classes, settings.loss) = (true, options.learning.loss.unwrap_or(Loss::Log));
             settings.validate()?;
             if settings.pools() {
                 roles.pooled_by = std::mem::take(&mut roles.by);
             }
         }
-        let outcomes = outcomes.or_else(|| target_data(settings.classes));
+        let outcomes = outcomes.map_or_else(|| target_data(settings.classes), |input| vec![input]);
         let has_events = settings.classes || !roles.event.is_empty();
         for &(column, _) in
             roles.unused.iter().filter(|unused| options.keep && table.columns[unused.0].keys.is_none())
@@ -77,26 +82,42 @@ impl Prepared {
         ] {
             if needed && roles.time.is_none() {
                 refuse!(
-                    "{}: {what} needs a time column, and none is named time, ds or date; name it with --time",
+                    "{}: {what} needs a time column, and none was found; name it with --time",
                     table.name()
                 );
             }
         }
-        settings.delay = delay(&table, &roles, options, state.filter(|_| continued))?;
+        let delay = declared_delay(&table, &roles, options, &mut columns, state.filter(|_| continued))?;
+        let dates =
+            Dates { order: columns.dates, lined_up: several || !outcomes.is_empty() || state.is_some() };
+        let mut records = Records::keyed(&table, &roles, dates)?;
+        if let Some(lead) = columns.given.lead.as_ref().filter(|_| roles.cutoff.is_none()) {
+            layout::leads::set_cutoffs(&mut records, &table, &roles, lead, &mut columns.given.step)?;
+            if matches!(lead, Lead::Window(None)) && !continued {
+                table.remarks.push(format!(
+                    "{} forecasts from one origin, so no row learned from another; if these have several, give --cutoff or --horizon",
+                    columns.given.layout.unwrap_or_default()
+                ));
+            }
+        }
+        let mut may_be_day_ahead = false;
+        if hub.is_none() {
+            let sample = Sample::new(&table, &records.series, &records.times, &records.cutoffs);
+            sample.judge(&mut roles, &columns, dates, delay.is_some())?;
+            may_be_day_ahead = delay.is_none() && sample.is_finer_than_a_day();
+        }
+        settings.delay = delay.unwrap_or(Delay::Horizon(1));
         // Events learn from all earlier times, which takes cutoffs.
-        let one_step = has_events && roles.cutoff.is_none() && options.columns.cutoff.is_none();
+        let one_step =
+            has_events && roles.cutoff.is_none() && columns.cutoff.is_none() && columns.given.lead.is_none();
         if one_step && matches!(std::mem::replace(&mut settings.delay, Delay::Cutoff), Delay::Horizon(2..)) {
             misuse!(
-                "--horizon counts rows, and events have several for one time; give each row a cutoff, and name it with --cutoff"
+                "--horizon counts rows, and events have several for one time; give it a duration such as 2d, or name a --cutoff"
             );
         }
-        let dates = Dates {
-            order: options.columns.dates,
-            lined_up: several || outcomes.is_some() || state.is_some(),
-        };
-        let mut records = layout::records(&table, &roles, &options.columns, dates, continued)?;
+        let mut records = layout::records(records, &table, &roles, &columns, continued)?;
         if settings.classes && roles.class.is_none() && !records.experts.is_empty() {
-            table.require(options.columns.class.as_deref().unwrap_or_default(), "--class")?;
+            table.require(columns.class.as_deref().unwrap_or_default(), "--class")?;
         }
         if !records.levels.is_empty() {
             keep_own_intervals(&table, &records, &mut settings)?;
@@ -106,8 +127,12 @@ impl Prepared {
             // The ends of an interval are matched by their time, for which the row will do.
             records.times.values = records.all().map(|record| records.row(record).0 as i64).collect();
         }
-        let outcome_table = outcomes
-            .map(|input| OutcomeTable::read(&input, &table, &roles, options, dates, monitor))
+        let read = || {
+            (!outcomes.is_empty())
+                .then(|| OutcomeTable::read(&outcomes, &table, &roles, (options, &columns), monitor))
+        };
+        let outcome_table = (own_outcomes.map(Ok).or_else(read))
+            .map(|own| OutcomeTable::new(own?, &table, &roles, &columns, (&records.times, dates)))
             .transpose()?;
         if let Some(outcome_table) = &outcome_table {
             table.remarks.extend(outcome_table.table.remarks.iter().cloned());
@@ -123,12 +148,15 @@ impl Prepared {
             (state.and_then(CombinerState::clock), "the state has"),
         ];
         for (clock, whose) in others {
-            let cutoffs =
-                time::Times { values: std::mem::take(&mut records.cutoffs), clock: records.times.clock };
+            let cutoffs = time::Times { values: std::mem::take(&mut records.cutoffs), ..records.times };
             let mut both = [cutoffs, std::mem::take(&mut records.times)];
             if !both.iter_mut().all(|times| times.conform(clock)) {
-                let [own, other] = [both[1].clock, clock].map(|clock| clock.map_or("", time::describe));
-                refuse!("{}: the times are {own}, and {whose} {other}; write them in one way", table.name());
+                let [own, other] = [both[1].clock, clock]
+                    .map(|clock| clock.map(|clock| clock.to_string()).unwrap_or_default());
+                refuse!(
+                    "{}: the times are {own}, and {whose} {other}; write them in one way, all with an offset or all without",
+                    table.name()
+                );
             }
             [time::Times { values: records.cutoffs, .. }, records.times] = both;
         }
@@ -145,7 +173,8 @@ impl Prepared {
             settings.prior = named_prior(&settings, &records.experts, state)?;
         }
 
-        let series = (0..records.series_count()).map(|series| records.series_name(&table, &roles, series));
+        let series =
+            (0..records.series_count()).map(|series| shown(&records.series_name(&table, &roles, series)));
         let twins = [near_twins("series", series), near_twins("experts", records.experts.iter().cloned())];
         table.remarks.extend(twins.into_iter().flatten());
 
@@ -161,7 +190,15 @@ impl Prepared {
             bench: settings.rule != Rule::Auto,
         }
         .sort()?;
-        let mut prepared = Self { table, roles, records, rounds, outcome_table, settings, one_step };
+        let mut prepared =
+            Self { table, columns, hub, roles, records, rounds, outcome_table, settings, one_step };
+        prepared.check_copies(state)?;
+        if may_be_day_ahead {
+            check_day_ahead(&prepared.table, &prepared.rounds.outcomes)?;
+        }
+        if options.keep && !prepared.is_wide() {
+            prepared.drop_varying_columns();
+        }
         prepared.check_domain()?;
         if prepared.settings.classes {
             classes::check(&prepared.table, &mut prepared.records, &mut prepared.rounds)?;
@@ -204,6 +241,57 @@ impl Prepared {
         self.records.series_name(&self.table, &self.roles, series)
     }
 
+    /// Whether the output has a row for each row of the input.
+    pub fn is_wide(&self) -> bool {
+        self.roles.long.is_none() && self.table.files.len() == 1
+    }
+
+    /// Refuses an expert that is a copy of the outcome, unless the user or the state has named it.
+    fn check_copies(&self, state: Option<&CombinerState>) -> Result<()> {
+        let known =
+            candidates(&[&self.columns.experts[..], state.map_or(&[][..], CombinerState::experts)].concat());
+        let applies = self.hub.is_none() && !self.settings.classes;
+        if let Some(expert) =
+            applies.then(|| near_copy(&self.panel(), |name| !known.contains(&folded(name)))).flatten()
+        {
+            let name = quoted(&self.records.experts[expert]);
+            refuse!(
+                "{}: {name} all but equals the outcome in nearly every row, so it seems to be a copy of it; set --ignore {name} or, \
+                 if it is a true forecast, name all experts with --experts",
+                self.table.name()
+            );
+        }
+        Ok(())
+    }
+
+    /// Where rows were merged, `--keep` keeps the columns on which a round's rows agree, and names the others.
+    fn drop_varying_columns(&mut self) {
+        let (table, records, each) = (&self.table, &self.records, self.records.endings.len().max(1));
+        let varies = |column: usize| {
+            let groups = table.groups(column).of_row;
+            let first =
+                |record: u32| records.rows.get(record as usize * each).map(|&row| groups[row as usize]);
+            groups.is_empty()
+                || records
+                    .of_row
+                    .iter()
+                    .zip(&groups)
+                    .any(|(&record, &own)| first(record).is_some_and(|first| first != own))
+        };
+        let (lost, kept): (Vec<_>, Vec<_>) = self
+            .roles
+            .unused
+            .iter()
+            .map(|own| own.0)
+            .partition(|&column| !table.columns[column].model.is_empty() || varies(column));
+        let names = listed(lost.into_iter().map(|column| &table.columns[column].name));
+        self.rounds.warnings.extend(
+            (!names.is_empty())
+                .then(|| format!("--keep leaves out {names}, which differs among the rows of one round")),
+        );
+        self.roles.kept = kept;
+    }
+
     /// Names the row of a value that the loss cannot score.
     fn check_domain(&self) -> Result<()> {
         let (loss, panel) = (self.settings.loss, self.panel());
@@ -241,27 +329,51 @@ fn keep_own_intervals(table: &Table, records: &Records, settings: &mut Settings)
     Ok(())
 }
 
-/// When outcomes become known. A table that hints at a delay must declare it.
-fn delay(table: &Table, roles: &Roles, options: &Options, saved: Option<&CombinerState>) -> Result<Delay> {
-    let name = |column: usize| quoted(&table.columns[column].name);
-    Ok(match (roles.cutoff, options.learning.horizon, saved) {
-        (Some(column), Some(_), _) => misuse!(
+/// When outcomes become known, if an option, a column or the state says so.
+fn declared_delay(
+    table: &Table,
+    roles: &Roles,
+    options: &Options,
+    columns: &mut ColumnOptions,
+    saved: Option<&CombinerState>,
+) -> Result<Option<Delay>> {
+    let steps = if let Some(Horizon::Steps(steps)) = options.learning.horizon { Some(steps) } else { None };
+    // What a layout takes for granted gives way to what is said.
+    let is_said = steps.is_some()
+        || roles.cutoff.is_some()
+        || saved.is_some_and(|state| state.settings().delay != Delay::Cutoff);
+    columns.given.lead.take_if(|lead| matches!(lead, Lead::Window(_)) && is_said);
+    Ok(match (roles.cutoff, steps, &columns.given.lead) {
+        (Some(column), Some(_), _) | (Some(column), _, Some(Lead::Span(_))) => misuse!(
             "column {} already says what was known for each row; leave out --horizon, or --ignore that column",
-            name(column)
+            quoted(&table.columns[column].name)
         ),
-        (Some(_), None, _) => Delay::Cutoff,
-        (None, Some(horizon), _) => Delay::Horizon(horizon),
-        (None, None, Some(state)) => state.settings().delay,
-        (None, None, None) => match roles.origin.or(roles.horizon) {
-            Some(column) => refuse!(
-                "{}: column {} suggests forecasts made several steps ahead, and learning row by row could use outcomes \
-                 that were not known yet; set --cutoff to the column with the last time known, or --horizon to the steps ahead",
-                table.name(),
-                name(column)
-            ),
-            None => Delay::Horizon(1),
-        },
+        (None, Some(steps), _) => Some(Delay::Horizon(steps)),
+        (Some(_), ..) | (.., Some(_)) => Some(Delay::Cutoff),
+        (None, None, None) => saved.map(|state| state.settings().delay),
     })
+}
+
+/// Where `--target` names a model of a long table, takes that model's rows out as the table of outcomes.
+fn outcome_rows(table: &mut Table, columns: &mut ColumnOptions) -> Result<Option<Table>> {
+    let Some(target) = columns.target.as_deref().filter(|name| matches!(table.find(name), Ok(None))) else {
+        return Ok(None);
+    };
+    let model = table.find_any(&columns.model.as_deref().map_or(MODELS.to_vec(), |name| vec![name]))?;
+    let value = table.find_any(&columns.value.as_deref().map_or(VALUES.to_vec(), |name| vec![name]))?;
+    let Some((model, value)) = model.zip(value).filter(|own| table.columns[own.0].keys.is_some()) else {
+        return Ok(None);
+    };
+    let is_outcome = table.keys(model).map(|name| folded(name) == folded(target));
+    if !is_outcome.contains(&true) {
+        return Ok(None);
+    }
+    let mut outcomes = table.clone();
+    outcomes.retain(|row| is_outcome[row]);
+    outcomes.columns[value].name = target.into();
+    outcomes.remarks.clear();
+    table.retain(|row| !is_outcome[row]);
+    Ok(Some(outcomes))
 }
 
 /// The prior under the experts' own spellings.

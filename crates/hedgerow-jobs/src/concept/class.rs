@@ -166,7 +166,7 @@ fn stumps(source: Source) -> Result<NamedClass> {
         .map(|name| if is_unnamed(name) { Want::Skip } else { Want::Guess })
         .collect();
     let mut table = source.read(wants, &Monitor::default())?;
-    crate::schema::timeline::drop_non_rounds(&mut table, None);
+    crate::schema::timeline::drop_non_rounds(&mut table, None, &[]);
     let (columns, others): (Vec<_>, Vec<_>) = (0..table.columns.len())
         .partition(|&column| !(table.is_text(column) || column == 0 && is_counter(&table, column)));
     if columns.is_empty() {

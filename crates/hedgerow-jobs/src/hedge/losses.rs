@@ -70,8 +70,11 @@ impl Losses {
             table.require(&name, "--ignore")?;
         }
         let named = options.time.as_ref().map(|name| table.require(name, "--time")).transpose()?;
-        let time = named.or(table.find_any(&times)?).or_else(|| timeline::dated_index(&table));
-        timeline::drop_non_rounds(&mut table, time);
+        let time = match named.or(table.find_any(&times)?) {
+            None => timeline::find_time(&table, |_| true)?,
+            time => time,
+        };
+        timeline::drop_non_rounds(&mut table, time, &[]);
 
         let dates = Dates { order: options.dates, lined_up: options.state.is_some() };
         let (mut actions, mut unused) = (Vec::new(), Vec::new());
@@ -112,8 +115,10 @@ impl Losses {
             {
                 let time = quoted(&table.keys(column).get(pair[0] as usize));
                 refuse!(
-                    "{}: both have the time {time}; delete one",
-                    table.places(Row(pair[0] as usize), Row(pair[1] as usize))
+                    "{}: both have the time {time}; {}",
+                    table.places(Row(pair[0] as usize), Row(pair[1] as usize)),
+                    time::clock_change_hint(&table.keys(column).get(pair[0] as usize))
+                        .unwrap_or("delete one")
                 );
             }
         }

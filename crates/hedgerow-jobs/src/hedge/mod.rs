@@ -144,9 +144,8 @@ fn resume(
     if let Some((latest, clock)) = progress.latest {
         if losses.time.is_none() || !losses.times.conform(Some(clock)) {
             refuse!(
-                "{}: the state's rounds have {} as times; give these a time column of the same kind",
+                "{}: the state's rounds have {clock} as times; give these a time column of the same kind",
                 losses.table.name(),
-                time::describe(clock)
             );
         }
         let old = losses.order.partition_point(|&row| losses.times.values[row as usize] <= latest);

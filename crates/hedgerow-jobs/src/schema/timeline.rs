@@ -3,24 +3,50 @@
 use crate::Result;
 use crate::error::refuse;
 use crate::schema::totals::{ends_in_sums, suggests_total};
-use crate::schema::vocabulary::{is_counter, is_unnamed};
-use crate::table::{Keys, Row, Table, is_missing};
-use crate::text::{folded, quoted};
+use crate::schema::vocabulary::is_counter;
+use crate::table::{Groups, Keys, Row, Table, is_missing};
+use crate::text::{folded, listed, quoted};
 use crate::time::{self, Dates};
 
-/// Whether a column with no role holds dates, going by its first row.
-fn holds_dates(table: &Table, column: usize) -> bool {
+/// Whether a column with no role holds dates, going by most of its first filled cells.
+pub(crate) fn holds_dates(table: &Table, column: usize) -> bool {
     match &table.columns[column].keys {
         Some(Keys::Whole(whole)) => whole.microseconds().is_some(),
-        Some(keys) if table.rows > 0 => keys.get(0).parse::<f64>().is_err() && time::is_date(&keys.get(0)),
-        _ => false,
+        Some(Keys::Text(text)) => {
+            let vote = |cell: &str| if cell.parse::<f64>().is_err() && time::is_date(cell) { 1 } else { -1 };
+            text.entries().filter(|cell| !is_missing(cell)).take(9).map(vote).sum::<i32>() > 0
+        }
+        None => false,
     }
 }
 
-/// A row index that holds dates, as pandas writes it.
-pub(crate) fn dated_index(table: &Table) -> Option<usize> {
-    (0..table.columns.len())
-        .find(|&column| is_unnamed(&table.columns[column].name) && holds_dates(table, column))
+/// The time of a table that names none: its column of dates, whatever that is called. Of several that go in step,
+/// the latest is taken, and the others may turn out to be cutoffs.
+pub(crate) fn find_time(table: &Table, is_free: impl Fn(usize) -> bool) -> Result<Option<usize>> {
+    let mut dated: Vec<_> =
+        (0..table.columns.len()).filter(|&column| is_free(column) && holds_dates(table, column)).collect();
+    if dated.len() > 1 {
+        let counts: Vec<_> = dated.iter().map(|&column| table.groups(column).first_rows.len()).collect();
+        let in_step = dated
+            .iter()
+            .map(|&column| table.groups(column))
+            .reduce(Groups::and)
+            .map(|all| all.first_rows.len());
+        if counts.iter().any(|&count| count > 1 && Some(count) != in_step) {
+            refuse!(
+                "{}: the columns {} all hold dates; set --time to the one that the forecasts are for, and --cutoff to the \
+                 last time known, if one is that",
+                table.name(),
+                listed(dated.iter().map(|&column| &table.columns[column].name))
+            );
+        }
+        let first = |column| time::read(table, &[column], Dates::default()).ok()?[0].values.first().copied();
+        let mut ranked: Vec<_> =
+            counts.into_iter().zip(&dated).map(|(count, &column)| (count, first(column), column)).collect();
+        ranked.sort_unstable();
+        dated = ranked.into_iter().map(|own| own.2).collect();
+    }
+    Ok(dated.pop())
 }
 
 /// Without a time column the file's order counts, which would leak if the dates in `column` run against it.
@@ -28,7 +54,8 @@ pub(crate) fn dated_index(table: &Table) -> Option<usize> {
 pub(crate) fn check_file_order(table: &Table, column: usize, series: &[u32], dates: Dates) -> Result<()> {
     let times = if holds_dates(table, column) {
         // Where some cell is no date, the others still show the order.
-        let each = || table.keys(column).map(|text| time::parse_date(text).unwrap_or(time::MISSING));
+        let each =
+            || table.keys(column).map(|text| time::parse_date(text).map_or(time::MISSING, |own| own.0));
         time::read(table, &[column], dates).map_or_else(|_| each(), |mut times| times.remove(0).values)
     } else if !table.is_text(column) && is_counter(table, column) {
         table.values(column).map(|value| value as i64).collect()
@@ -52,8 +79,7 @@ pub(crate) fn check_file_order(table: &Table, column: usize, series: &[u32], dat
         Some(row) => {
             let name = quoted(&table.columns[column].name);
             refuse!(
-                "{}: the rows are not in order of this column, and none is named time, ds or date; set --time {name} to order \
-             them by it, or --ignore {name} to keep the file's order",
+                "{}: the rows are not in order of this column, and the table has no time; set --time {name} to order them by it",
                 table.cell(Row(row), column)
             )
         }
@@ -61,8 +87,8 @@ pub(crate) fn check_file_order(table: &Table, column: usize, series: &[u32], dat
     }
 }
 
-/// Drops totals and footnotes.
-pub(crate) fn drop_non_rounds(table: &mut Table, time: Option<usize>) {
+/// Drops totals and footnotes. A row with a key of its own is neither. `by` are the series columns.
+pub(crate) fn drop_non_rounds(table: &mut Table, time: Option<usize>, by: &[usize]) {
     let last = table.rows.saturating_sub(1);
     let mut suspects: Vec<usize> = match time.map(|column| table.keys(column)) {
         None => (table.rows.saturating_sub(3)..table.rows).filter(|&row| row > 0).collect(),
@@ -78,16 +104,33 @@ pub(crate) fn drop_non_rounds(table: &mut Table, time: Option<usize>) {
         }
     };
     // A spreadsheet sums a column of times as readily as any other.
-    let sums = ends_in_sums(table);
+    let is_summed = |column: usize| {
+        let times = table.keys(column).map(|time| time.parse::<f64>().unwrap_or(f64::NAN));
+        times[..last].iter().sum::<f64>() == times[last]
+    };
+    let sums = ends_in_sums(table)
+        && by.iter().all(|&column| is_missing(&table.keys(column).get(last)))
+        && match time {
+            Some(column) => suspects.last() == Some(&last) || is_summed(column),
+            None => table
+                .words(last)
+                .all(|text| is_missing(&text) || table.words(last - 1).all(|above| is_missing(&above))),
+        };
     suspects.extend(Some(last).filter(|last| sums && suspects.last() != Some(last)));
     let mut dropped = Vec::new();
     for row in suspects {
         let is_total = |row| table.words(row).any(|text| suggests_total(&text));
-        let labelled = is_total(row) && (time.is_some() || !is_total(0));
+        let labelled =
+            is_total(row) && (time.is_some() || !(0..table.rows.saturating_sub(3).max(1)).any(is_total));
         let what = if labelled || row == last && sums {
             "a row of totals"
         } else if time.is_some() && table.row(row).iter().all(|value| value.is_nan()) {
             "a row with no time and no numbers"
+        } else if !by.is_empty()
+            && by.iter().chain(&time).all(|&column| is_missing(&table.keys(column).get(row)))
+            && time.is_some()
+        {
+            "a row with no series and no time"
         } else {
             continue;
         };
@@ -95,6 +138,9 @@ pub(crate) fn drop_non_rounds(table: &mut Table, time: Option<usize>) {
             table.remark(row, what);
         }
         dropped.push(row);
+    }
+    if dropped.len() > 10 {
+        table.remarks.push(format!("{}: so were {} more such rows", table.name(), dropped.len() - 10));
     }
     if !dropped.is_empty() {
         table.retain(|row| dropped.binary_search(&row).is_err());

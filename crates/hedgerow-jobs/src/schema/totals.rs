@@ -51,12 +51,15 @@ pub(crate) fn take_total_columns(
 ) -> Vec<usize> {
     let (mut totals, parts): (Vec<usize>, Vec<usize>) =
         columns.iter().partition(|&&column| suggests_total(&table.columns[column].name));
+    let is_whole = columns.iter().all(|&column| table.is_whole(column));
     let parts: Vec<_> =
         outcome.iter().chain(&parts).filter_map(|&column| table.columns[column].slot).collect();
     // Good forecasts lie close to their mean, so there only an exact match tells.
     let leeway = if outcome.is_some() { 1e-9 } else { ROUNDING };
     totals.retain(|&column| {
-        let Some(own) = table.columns[column].slot.filter(|_| parts.len() >= 2) else { return false };
+        let Some(own) = table.columns[column].slot.filter(|_| parts.len() >= 2 && is_whole) else {
+            return false;
+        };
         let rows =
             (0..table.rows).map(|row| table.row(row)).filter(|row| !(row[own] + row[parts[0]]).is_nan());
         let lines = rows.map(|row| parts.iter().copied().chain([own]).map(|slot| row[slot]));
@@ -79,7 +82,7 @@ pub(crate) fn ends_in_sums(table: &Table) -> bool {
         );
         // With fewer than three terms, a match may be chance.
         values.clone().filter(|&value| value != 0.0).nth(2).is_some()
-            && total != 0.0
+            && values.clone().all(|value| value.abs() < total.abs())
             && (values.sum::<f64>() / total - 1.0).abs() < 1e-5
     };
     // In a long table, this spares most real rows the summing.

@@ -4,7 +4,11 @@ use crate::table::{Cell, Heading, Table, is_missing, read_cell};
 use crate::text::folded;
 
 /// What a time column is called, unless an option says otherwise.
-pub const TIMES: [&str; 3] = ["time", "ds", "date"];
+pub(crate) const TIMES: [&str; 3] = ["time", "ds", "date"];
+
+/// Names of whole numbers that mark the calendar or a backtest's windows.
+pub(crate) const CALENDAR: [&str; 10] =
+    ["year", "quarter", "month", "week", "day", "weekday", "hour", "fold", "holiday", "weekend"];
 
 /// Whether a name is the one that pandas, R or Arrow gives a column with no name.
 pub(crate) fn is_unnamed(name: &str) -> bool {
@@ -36,10 +40,8 @@ pub(crate) fn is_counter(table: &Table, column: usize) -> bool {
         "rownumber",
         "no.",
     ];
-    const CALENDAR: [&str; 10] =
-        ["year", "quarter", "month", "week", "day", "weekday", "hour", "fold", "holiday", "weekend"];
-    let values = table.values(column);
-    if !values.clone().all(|value| value.fract() == 0.0) || table.rows == 0 {
+    let values = table.present(column);
+    if !values.clone().all(|value| value.fract() == 0.0) || values.clone().next().is_none() {
         return false;
     }
     let name = folded(&table.columns[column].name);

@@ -9,12 +9,14 @@ use crate::text::quoted;
 use crate::{Error, Result};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
-use arrow_array::{Array, ArrayRef, Float64Array};
+use arrow_array::{Array, ArrayRef, Float64Array, StringArray};
 use arrow_cast::cast;
+use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{ArrowError, DataType, Field, Schema};
 use hedgerow::LARGEST_VALUE;
 use rayon::prelude::*;
 use std::borrow::Cow;
+use std::sync::Arc;
 
 /// Cells that are moved from columns to rows at a time, to stay in cache.
 const TILE: usize = 2 << 10;
@@ -38,7 +40,7 @@ pub(super) fn suited(want: Want, schema: &Schema, column: usize) -> Want {
     let numbers = holds_numbers(schema.field(column)) || *kind == DataType::Null;
     match want {
         Want::Guess | Want::Both if holds_text(kind) => Want::Both,
-        Want::Guess | Want::Both if kind.is_nested() => Want::Skip,
+        Want::Guess if kind.is_nested() => Want::Skip,
         Want::Guess | Want::Both if !numbers => Want::Key,
         _ => want,
     }
@@ -64,6 +66,7 @@ pub(super) fn append(
                 quoted(&column.name)
             ))
         };
+        column.typed.iter_mut().for_each(|typed| typed.chunks.push(array.clone()));
         let starts = pandas::frequency(schema.field(index)).map(|frequency| {
             pandas::period_starts(array, &frequency).ok_or_else(|| {
                 Error::Input(format!(
@@ -85,7 +88,12 @@ pub(super) fn append(
                 Some(
                     cells
                         .map(|(row, cell)| {
-                            column.parse_errors.judge(first_row + row, &keys.get(row), cell, want)
+                            column.parse_errors.judge(
+                                first_row + row,
+                                &keys.get(row),
+                                cell,
+                                want == Want::Number,
+                            )
                         })
                         .collect(),
                 )
@@ -151,12 +159,8 @@ pub(super) fn append(
         .filter(|(_, value)| value.abs() > LARGEST_VALUE)
     {
         let errors = &mut table.columns[numeric[at % stride].0].parse_errors;
-        *value = errors.judge(
-            first_row + at / stride,
-            &format!("{value:e}"),
-            super::Cell::Number(*value),
-            Want::Number,
-        );
+        *value =
+            errors.judge(first_row + at / stride, &format!("{value:e}"), super::Cell::Number(*value), true);
     }
     table.origins.push(Origin { row: first_row, file: 0, line: first_line + first_row });
     table.rows += rows;
@@ -194,8 +198,7 @@ fn keys(array: &ArrayRef) -> std::result::Result<Keys, ArrowError> {
             Keys::Text(text)
         }
         DataType::Dictionary(_, values) => keys(&cast(array, values)?)?,
-        kind @ (DataType::Date32 | DataType::Date64 | DataType::Timestamp(..)) => whole(array, kind)?,
-        kind if kind.is_integer() && *kind != DataType::UInt64 => whole(array, kind)?,
+        kind if is_whole(kind) => whole(array, kind)?,
         kind if kind.is_floating() => {
             let floats = cast(array, &DataType::Float64)?;
             let bits =
@@ -210,8 +213,32 @@ fn keys(array: &ArrayRef) -> std::result::Result<Keys, ArrowError> {
             (text.codes, text.numeric) = (groups.of_row, true);
             Keys::Text(text)
         }
-        _ => keys(&cast(array, &DataType::Utf8)?)?,
+        DataType::FixedSizeBinary(16) => {
+            let spell = |bytes: Option<&[u8]>| Some(uuid::Uuid::from_slice(bytes?).ok()?.to_string());
+            keys(
+                &(Arc::new(array.as_fixed_size_binary().iter().map(spell).collect::<StringArray>())
+                    as ArrayRef),
+            )?
+        }
+        _ => {
+            // Bytes that are text read as text, and anything else as Arrow shows it.
+            let as_text = cast(array, &DataType::Utf8)
+                .ok()
+                .filter(|text| text.null_count() == array.logical_null_count());
+            let shown = || {
+                let formatter = ArrayFormatter::try_new(array, &FormatOptions::default())?;
+                let cells = (0..array.len()).map(|row| formatter.value(row).try_to_string());
+                Ok(Keys::Text(Text::from_cells(cells.collect::<std::result::Result<Vec<_>, _>>()?)))
+            };
+            as_text.map_or_else(shown, |text| keys(&text))?
+        }
     })
+}
+
+/// Whether keys of this type are kept as whole numbers.
+pub(super) fn is_whole(kind: &DataType) -> bool {
+    matches!(kind, DataType::Date32 | DataType::Date64 | DataType::Timestamp(..))
+        || kind.is_integer() && *kind != DataType::UInt64
 }
 
 fn whole(array: &ArrayRef, kind: &DataType) -> std::result::Result<Keys, ArrowError> {

@@ -7,7 +7,7 @@ use crate::text::{folded, listed, quoted};
 use crate::{Error, Result};
 use calamine::{CellErrorType, Data, DataRef, Reader, SheetType, SheetVisible, Sheets};
 use std::fmt::Write;
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
 type Book<'a> = Sheets<Cursor<&'a [u8]>>;
 /// Filled cells by row and column.
@@ -27,21 +27,17 @@ pub(super) fn to_csv(name: &str, bytes: &[u8], sheet: Option<&str>) -> Result<(V
     if unpacked.is_some_and(|size| !may_unpack(bytes.len() as u64, size.try_into().unwrap_or(u64::MAX))) {
         refuse!("{name}: {TOO_PACKED}");
     }
-    let mut book: Book = match bytes.starts_with(b"PK") {
-        true => {
-            Sheets::Xlsx(calamine::Xlsx::new(Cursor::new(bytes)).map_err(|error| damaged(error.to_string()))?)
-        }
-        false => {
-            Sheets::Xls(calamine::Xls::new(Cursor::new(bytes)).map_err(|error| damaged(error.to_string()))?)
-        }
-    };
+    let mut book: Book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes))
+        .map_err(|error| damaged(error.to_string()))?;
+    let recalculates = recalculates_on_load(bytes);
     let worksheets = book.sheets_metadata().iter().filter(|found| found.typ == SheetType::WorkSheet);
     let names: Vec<_> = worksheets
         .filter(|found| sheet.is_some() || found.visible == SheetVisible::Visible)
         .map(|found| found.name.clone())
         .collect();
     for chosen in names.iter().filter(|found| sheet.is_none_or(|sheet| folded(sheet) == folded(found))) {
-        let mut cells = filled_cells(&mut book, chosen).map_err(|error| damaged(error.to_string()))?;
+        let mut cells =
+            filled_cells(&mut book, chosen, recalculates).map_err(|error| damaged(error.to_string()))?;
         cells.sort_by_key(|cell| cell.0);
         fill_merged(&mut book, chosen, &mut cells).map_err(|error| damaged(error.to_string()))?;
         let Some(&((last_row, _), _)) = cells.last() else { continue };
@@ -91,18 +87,41 @@ fn has_later_cells(book: &mut Book, names: &[String], after: &String) -> bool {
         .iter()
         .skip_while(|name| *name != after)
         .skip(1)
-        .any(|name| filled_cells(book, name).is_ok_and(|cells| !cells.is_empty()))
+        .any(|name| filled_cells(book, name, false).is_ok_and(|cells| !cells.is_empty()))
 }
 
-fn filled_cells(book: &mut Book, sheet: &str) -> std::result::Result<Cells, calamine::Error> {
+/// Whether the workbook's writer says that its formulas have yet to be worked out.
+fn recalculates_on_load(bytes: &[u8]) -> bool {
+    let settings = || {
+        let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
+        std::io::read_to_string(archive.by_name("xl/workbook.xml").ok()?.take(1 << 24)).ok()
+    };
+    settings()
+        .is_some_and(|text| text.contains("fullCalcOnLoad=\"1\"") || text.contains("fullCalcOnLoad=\"true\""))
+}
+
+fn filled_cells(
+    book: &mut Book,
+    sheet: &str,
+    recalculates: bool,
+) -> std::result::Result<Cells, calamine::Error> {
     let mut cells = Vec::new();
     if let Sheets::Xlsx(book) = book {
         // A range would be dense, and one far cell would make it enormous.
         let mut reader = book.worksheet_cells_reader(sheet)?;
+        let mut formulas = Vec::new();
         while let Some(cell) = reader.next_cell_with_formula_metadata()? {
+            formulas.extend(cell.formula.is_some().then_some(cells.len()));
             let is_unsaved = cell.formula.is_some() && cell.value == DataRef::Empty;
             cells.push((cell.pos, if is_unsaved { UNSAVED } else { cell.value.into() }));
         }
+        // Such a writer stores 0 for a formula, unless it is given the value.
+        let is_stand_in = |&at: &usize| [UNSAVED, Data::Float(0.0), Data::Int(0)].contains(&cells[at].1);
+        formulas.sort_by_key(|&at| cells[at].0.1);
+        let columns = formulas.chunk_by(|&a, &b| cells[a].0.1 == cells[b].0.1);
+        let stand_ins: Vec<_> =
+            columns.filter(|column| recalculates && column.iter().all(is_stand_in)).flatten().collect();
+        stand_ins.into_iter().for_each(|&at| cells[at].1 = UNSAVED);
     } else {
         let range = book.worksheet_range(sheet)?;
         let (top, left) = range.start().unwrap_or_default();

@@ -1,12 +1,16 @@
 //! A table in memory: one matrix for the numbers, keys beside it, and where each row came from.
 
+use super::groups::Groups;
 use super::keys::{Keys, Text};
 use super::number::{self, Cell};
+use super::parse_errors::ParseErrors;
+use super::typed::Typed;
 use crate::Result;
 use crate::error::refuse;
 use crate::text::{folded, inert, listed, quoted};
 use hedgerow::LARGEST_VALUE;
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// How a job wants a column read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,47 +46,17 @@ pub(crate) struct Column {
     pub keys: Option<Keys>,
     /// Its place in a row of the matrix.
     pub slot: Option<usize>,
+    /// The model that it belongs to, where only its file says so.
+    pub model: String,
+    /// Whether it is a level of a frame's index.
+    pub is_index: bool,
+    /// Whether it was worked out from other columns, and so is not the user's.
+    pub is_derived: bool,
+    /// The arrays that it came in, if they are to be written back.
+    pub typed: Option<Typed>,
+    /// For a column that few of several files have: its rows, each with their slot. Other rows use the slot for others.
+    pub(super) spans: Vec<(Range<usize>, usize)>,
     pub(super) parse_errors: ParseErrors,
-}
-
-/// The cells that could not be read as numbers. The matrix has NaN for them.
-#[derive(Clone, Debug, Default)]
-pub(super) struct ParseErrors {
-    pub count: usize,
-    /// The first few, with their rows.
-    pub cells: Vec<(usize, String)>,
-    /// How many of them are infinite.
-    pub infinite: usize,
-}
-
-impl ParseErrors {
-    const KEPT: usize = 8;
-
-    fn add(&mut self, row: usize, text: &str) {
-        self.count += 1;
-        if self.cells.len() < Self::KEPT {
-            self.cells.push((row, text.to_owned()));
-        }
-    }
-
-    pub fn append(&mut self, other: Self, first_row: usize) {
-        self.count += other.count;
-        self.infinite += other.infinite;
-        let room = Self::KEPT - self.cells.len();
-        self.cells.extend(other.cells.into_iter().take(room).map(|(row, text)| (first_row + row, text)));
-    }
-
-    /// The number in a cell; NaN if it has none.
-    pub fn judge(&mut self, row: usize, text: &str, cell: Cell, want: Want) -> f64 {
-        match cell {
-            Cell::Number(value) if value.abs() <= LARGEST_VALUE => return value,
-            Cell::Truth(truth) if want == Want::Number => return f64::from(truth),
-            Cell::Missing => {}
-            _ => self.add(row, text.trim()),
-        }
-        self.infinite += usize::from(matches!(cell, Cell::Number(value) if value.is_infinite()));
-        f64::NAN
-    }
 }
 
 /// From `row` on, rows are consecutive lines of one file.
@@ -123,7 +97,7 @@ impl Table {
                 group: groups.get(index).cloned().unwrap_or_default(),
                 keys: want.keys().then(|| Keys::Text(Text::default())),
                 slot,
-                parse_errors: ParseErrors::default(),
+                ..Column::default()
             }
         };
         let columns = names.iter().zip(wants).enumerate().map(column).collect();
@@ -188,14 +162,60 @@ impl Table {
 
     /// A column's numbers; nothing if it was not read as numbers.
     pub fn values(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
-        let numbers = self.columns[column].slot.and_then(|slot| self.numbers.get(slot..)).unwrap_or_default();
-        numbers.iter().step_by(self.stride.max(1)).copied()
+        let is_whole = self.columns[column].spans.is_empty();
+        let numbers =
+            self.columns[column].slot.filter(|_| is_whole).and_then(|slot| self.numbers.get(slot..));
+        let scattered = (0..if is_whole { 0 } else { self.rows }).map(move |row| self.number(row, column));
+        numbers.unwrap_or_default().iter().step_by(self.stride.max(1)).copied().chain(scattered)
+    }
+
+    /// A cell's number; NaN if it has none.
+    pub fn number(&self, row: usize, column: usize) -> f64 {
+        let Column { slot, spans, .. } = &self.columns[column];
+        let span =
+            spans.get(spans.partition_point(|span| span.0.end <= row)).filter(|span| span.0.contains(&row));
+        span.map(|span| span.1)
+            .or(slot.filter(|_| spans.is_empty()))
+            .map_or(f64::NAN, |slot| self.row(row)[slot])
+    }
+
+    /// The rows that may hold a column's numbers, each with their slot.
+    pub fn spans(&self, column: usize) -> impl Iterator<Item = (Range<usize>, usize)> + Clone {
+        let Column { slot, spans, .. } = &self.columns[column];
+        slot.filter(|_| spans.is_empty())
+            .map(|slot| (0..self.rows, slot))
+            .into_iter()
+            .chain(spans.iter().cloned())
+    }
+
+    /// A column's numbers, without its gaps.
+    pub fn present(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
+        let values =
+            self.spans(column).flat_map(move |(rows, slot)| rows.map(move |row| self.row(row)[slot]));
+        values.filter(|value| !value.is_nan())
+    }
+
+    /// Rows grouped by a column's keys, or else by its numbers.
+    pub fn groups(&self, column: usize) -> Groups {
+        let by_number = || Groups::of(self.values(column).map(f64::to_bits));
+        self.columns[column].keys.as_ref().map_or_else(by_number, Keys::groups)
+    }
+
+    /// Adds a key that the job has worked out, and returns its column.
+    pub fn add_derived(&mut self, name: &str, keys: Keys) -> usize {
+        self.columns.push(Column {
+            name: name.into(),
+            keys: Some(keys),
+            is_derived: true,
+            ..Column::default()
+        });
+        self.columns.len() - 1
     }
 
     /// A copy of [`Self::values`]. It touches every row, so threads share a long one.
     pub fn column(&self, column: usize) -> Vec<f64> {
         match self.columns[column].slot {
-            Some(slot) if self.rows > 50_000 => {
+            Some(slot) if self.rows > 50_000 && self.columns[column].spans.is_empty() => {
                 self.numbers.par_chunks_exact(self.stride).map(|row| row[slot]).collect()
             }
             _ => self.values(column).collect(),
@@ -256,32 +276,40 @@ impl Table {
         let spoilt_number = |(_, text): &(usize, String)| {
             matches!(number::read(text, None), Cell::Number(_) | Cell::Ambiguous)
         };
-        let numbers = || self.values(column).filter(|value| !value.is_nan()).take(parse_errors.count).count();
-        slot.is_none()
-            || parse_errors.count > 0
-                && !parse_errors.cells.iter().all(spoilt_number)
-                && numbers() * 5 < parse_errors.count
+        let count = parse_errors.rows.len();
+        let numbers = || self.present(column).take(count).count();
+        slot.is_none() || count > 0 && !parse_errors.cells.iter().all(spoilt_number) && numbers() * 5 < count
     }
 
     /// Lets a column's infinite cells count as missing, and says how many there were.
     pub fn forgive_infinities(&mut self, column: usize) -> usize {
-        let ParseErrors { count, cells, infinite } = &mut self.columns[column].parse_errors;
-        let is_infinite =
-            |text: &str| matches!(number::read(text, None), Cell::Number(value) if value.is_infinite());
-        // If other dirty cells remain, one must remain to be named.
-        if *infinite == 0 || *infinite < *count && cells.iter().all(|cell| is_infinite(&cell.1)) {
-            return 0;
-        }
-        cells.retain(|cell| !is_infinite(&cell.1));
-        let before = std::mem::replace(count, count.saturating_sub(*infinite).max(cells.len()));
-        *infinite = 0;
-        before - *count
+        self.columns[column].parse_errors.forgive_infinities()
+    }
+
+    /// Whether a column's slot holds its numbers in every row.
+    pub fn is_whole(&self, column: usize) -> bool {
+        self.columns[column].spans.is_empty()
     }
 
     /// Refuses a column with a cell that is not a usable number. `remedy` ends the message.
     pub fn check_numbers(&self, column: usize, remedy: &str) -> Result<()> {
-        let Some((row, text)) = self.columns[column].parse_errors.cells.first() else { return Ok(()) };
-        let (place, shown) = (self.cell(Row(*row), column), quoted(text));
+        self.check_numbers_where(column, remedy, |_| true)
+    }
+
+    /// As [`Self::check_numbers`], for the rows that pass.
+    pub fn check_numbers_where(
+        &self,
+        column: usize,
+        remedy: &str,
+        used: impl Fn(usize) -> bool,
+    ) -> Result<()> {
+        let ParseErrors { rows, cells, .. } = &self.columns[column].parse_errors;
+        let Some(&row) = rows.iter().find(|&&row| used(row as usize)) else { return Ok(()) };
+        let text = cells.iter().find(|cell| cell.0 == row as usize).map_or("", |cell| &cell.1);
+        let (place, shown) = (
+            self.cell(Row(row as usize), column),
+            if text.is_empty() { "the cell".into() } else { quoted(text) },
+        );
         match number::read(text, None) {
             Cell::Number(value) if value.is_infinite() => {
                 refuse!("{place}: {shown} is infinite; correct it{remedy}")
@@ -326,21 +354,12 @@ impl Table {
             );
         }
         self.numbers.truncate(kept.len() * self.stride);
-        for Column { keys, parse_errors, .. } in &mut self.columns {
+        let place = |row: usize| kept.partition_point(|&kept| (kept as usize) < row);
+        for Column { keys, parse_errors, typed, spans, .. } in &mut self.columns {
             keys.iter_mut().for_each(|keys| keys.retain(&kept));
-            let (before, unlisted) =
-                (parse_errors.cells.len(), parse_errors.count > parse_errors.cells.len());
-            let moved = |(row, text): &(usize, String)| {
-                Some((kept.binary_search(&(*row as u32)).ok()?, text.clone()))
-            };
-            let cells: Vec<_> = parse_errors.cells.iter().filter_map(moved).collect();
-            // If dirty cells may remain, one must remain to be named.
-            parse_errors.cells = if cells.is_empty() && unlisted && !kept.is_empty() {
-                vec![(0, parse_errors.cells[0].1.clone())]
-            } else {
-                cells
-            };
-            parse_errors.count -= before - parse_errors.cells.len();
+            parse_errors.retain(&kept);
+            *typed = typed.take().and_then(|typed| typed.retained(&kept));
+            spans.iter_mut().for_each(|(rows, _)| *rows = place(rows.start)..place(rows.end));
         }
         let rows = self.original.as_ref().map_or(self.rows, |original| original.0);
         self.rows = kept.len();

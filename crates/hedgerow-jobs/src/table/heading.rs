@@ -35,8 +35,33 @@ fn extent(record: &RawRow) -> usize {
     record.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
 }
 
+/// How many records are a small table of their own, which an empty line parts from the real one.
+fn preamble(records: &[RawRow]) -> usize {
+    let starts_table = |&at: &usize| {
+        let ([.., above], [header, first, ..]) = records.split_at(at) else { return false };
+        header.start.1 > above.start.1 + 1
+            && !header.cells.iter().any(|cell| is_number(cell))
+            && first.cells.iter().any(|cell| is_number(cell))
+            && header.filled() > 1
+            && extent(header) >= extent(first)
+            && records[..at]
+                .iter()
+                .all(|record| record.cells.len() != header.cells.len() || !is_number_row(record, first))
+            && (records.len() >= 2 * at || at <= 3)
+    };
+    // Rows with numbers in the same places belong to one table.
+    fn is_number_row(record: &RawRow, first: &RawRow) -> bool {
+        record.cells.iter().zip(&first.cells).all(|(own, other)| is_number(own) == is_number(other))
+    }
+    (2..records.len().min(20)).find(starts_table).unwrap_or(0)
+}
+
 impl Heading {
     pub(super) fn find(records: &[RawRow], kind: HeaderKind) -> Option<Self> {
+        let records = &records[if kind == HeaderKind::Named { preamble(records) } else { 0 }..];
+        if let Some(heading) = Self::numbered_levels(records).filter(|_| kind == HeaderKind::Named) {
+            return Some(heading);
+        }
         let mut counts: Vec<_> = records.iter().map(RawRow::filled).collect();
         counts.sort_unstable();
         // One overfull row must not make the header look like a title.
@@ -84,6 +109,30 @@ impl Heading {
     fn after(first: &RawRow, last: &RawRow, rows: &[RawRow]) -> Self {
         let sample = rows.iter().map(|row| row.cells.clone()).collect();
         Self { sample, start: first.start, data: (last.end, last.start.1 + 1), ..Self::default() }
+    }
+
+    /// pandas writes a line for each level of the columns. Where one holds fractions, as for quantiles, the names
+    /// become tuples, as they do in Parquet.
+    fn numbered_levels(records: &[RawRow]) -> Option<Self> {
+        let (first, width) = (records.first()?, records.first()?.cells.len());
+        let keys = first.cells.iter().position(|cell| !cell.is_empty()).filter(|&keys| keys > 0)?;
+        let is_level = |record: &&RawRow| {
+            record.cells.len() == width && record.filled() == width - keys && record.cells[0].is_empty()
+        };
+        let (levels, rest) = records.split_at(records.iter().take(4).take_while(is_level).count());
+        let is_fraction = |cell: &String| cell.parse::<f64>().is_ok_and(|level| level > 0.0 && level < 1.0);
+        let index = rest.first().filter(|record| extent(record) <= keys);
+        let name = |column: usize| match column < keys {
+            true => index.and_then(|record| record.cells.get(column).cloned()).unwrap_or_default(),
+            false => format!(
+                "({})",
+                levels.iter().map(|level| &*level.cells[column]).collect::<Vec<_>>().join(", ")
+            ),
+        };
+        let fits = !rest.is_empty()
+            && levels.iter().skip(1).any(|level| level.cells[keys..].iter().all(is_fraction));
+        let (last, rows) = index.map_or((levels.last()?, rest), |index| (index, &rest[1..]));
+        fits.then(|| Self { names: (0..width).map(name).collect(), ..Self::after(first, last, rows) })
     }
 
     /// pandas writes a pivot with two levels of column names, and the index's names on a third line.

@@ -34,6 +34,8 @@ macro_rules! with_reader {
 pub(super) struct ParquetFile {
     store: Store,
     metadata: ArrowReaderMetadata,
+    /// The types as the file gives them.
+    pub stored: SchemaRef,
     rows: usize,
 }
 
@@ -80,8 +82,9 @@ impl ParquetFile {
             plain.schema().metadata().clone(),
         );
         let options = ArrowReaderOptions::new().with_schema(Arc::new(schema));
+        let stored = plain.schema().clone();
         let metadata = ArrowReaderMetadata::try_new(plain.metadata().clone(), options).unwrap_or(plain);
-        Ok(Self { store, metadata, rows: rows as usize })
+        Ok(Self { store, metadata, stored, rows: rows as usize })
     }
 
     pub fn schema(&self) -> &SchemaRef {

@@ -8,6 +8,7 @@ use super::limits::{LONGEST_ROW, check_shape};
 use super::number::Decimal;
 use super::parquet::{ParquetFile, Store};
 use super::stream::Stream;
+use super::typed::Typed;
 use super::{arrow, excel, pandas};
 use crate::Result;
 use crate::error::refuse;
@@ -30,6 +31,8 @@ pub enum Input {
         schema: SchemaRef,
         /// Its rows.
         batches: Vec<RecordBatch>,
+        /// How many of the first columns are levels of its index.
+        indexes: usize,
     },
 }
 
@@ -58,6 +61,8 @@ pub struct ReadOptions {
 pub(crate) struct Source {
     pub name: String,
     pub heading: Heading,
+    /// Whether a typed source's columns are to be written back with their types.
+    pub keeps_types: bool,
     size: u64,
     remark: Option<String>,
     body: Body,
@@ -87,8 +92,15 @@ impl Source {
     pub fn open(input: &Input, options: &ReadOptions, kind: HeaderKind) -> Result<Self> {
         match input {
             Input::Path(path) => Self::from_stream(Stream::open(path)?, options, kind),
-            Input::Frame { name, schema, batches } => {
-                Ok(Self::typed(name.clone(), 0, schema.clone(), Body::Frame(schema.clone(), batches.clone())))
+            Input::Frame { name, schema, batches, indexes } => {
+                let mut source = Self::typed(
+                    name.clone(),
+                    0,
+                    schema.clone(),
+                    Body::Frame(schema.clone(), batches.clone()),
+                );
+                source.heading.indexes.extend(0..*indexes);
+                Ok(source)
             }
         }
     }
@@ -99,6 +111,7 @@ impl Source {
             name,
             heading: Heading { names, indexes: pandas::index_columns(&schema), ..Heading::default() },
             size,
+            keeps_types: false,
             remark: None,
             body,
         }
@@ -153,6 +166,7 @@ impl Source {
             heading,
             size,
             remark,
+            keeps_types: false,
             body: Body::Text(
                 blocks,
                 if is_workbook { Mark::ByCell } else { options.decimal.map_or(Mark::ByFile, Mark::Given) },
@@ -198,7 +212,7 @@ impl Source {
     }
 
     pub fn read(self, mut wants: Vec<Want>, monitor: &Monitor) -> Result<Table> {
-        let Self { name, heading, size, remark, body } = self;
+        let Self { name, heading, keeps_types, size, remark, body } = self;
         for (column, want) in wants.iter_mut().enumerate() {
             *want = match &body {
                 Body::Text(..) if *want == Want::Guess && heading.looks_like_text(column) => Want::Both,
@@ -212,6 +226,14 @@ impl Source {
         }
         let mut table = Table::new(&name, &heading.names, &heading.groups, &wants);
         table.remarks.extend(remark);
+        heading.indexes.iter().for_each(|&column| table.columns[column].is_index = true);
+        if let Body::Parquet(ParquetFile { stored: schema, .. }) | Body::Frame(schema, _) = &body
+            && keeps_types
+        {
+            for ((column, field), want) in table.columns.iter_mut().zip(schema.fields()).zip(&wants) {
+                column.typed = Typed::new(field, want.keys()).filter(|_| *want != Want::Skip);
+            }
+        }
         match body {
             Body::Text(mut blocks, mark) => {
                 let cells = heading.sample.iter().flat_map(|row| row.iter().zip(&wants));

@@ -1,10 +1,13 @@
 //! Turns a column of times into numbers that order its rows, with one reading for the whole column.
 
+pub(crate) mod calendar;
 mod numeric;
+mod parts;
 mod spelled;
 mod stamp;
 mod times;
 
+pub(crate) use parts::join_parts;
 pub(crate) use spelled::Dates;
 pub use stamp::DateOrder;
 pub(crate) use stamp::{is_date, is_time};
@@ -21,28 +24,30 @@ use spelled::Spelled;
 /// A time as people read it.
 pub(crate) fn spell(time: i64, clock: Option<Clock>) -> String {
     match clock {
-        Some(Clock::Calendar) => spell_instant(time, false),
+        Some(Clock::Calendar { zoned }) => spell_instant(time, zoned == Some(true)),
         Some(Clock::Decimal) => (time as f64 / 1e6).to_string(),
         _ => time.to_string(),
     }
 }
 
-pub(crate) fn describe(clock: Clock) -> &'static str {
-    match clock {
-        Clock::Integer => "whole numbers",
-        Clock::Decimal => "decimal numbers",
-        Clock::Calendar => "dates",
-    }
-}
-
 /// One date on its own, which must not be ambiguous, in microseconds since 1970.
-pub fn parse_date(text: &str) -> Result<i64> {
+pub fn parse_date(text: &str) -> Result<(i64, Clock)> {
     match stamp::parse(text.trim(), DateOrder::DayFirst).filter(|stamp| !stamp.by_order) {
-        Some(stamp) => Ok(stamp.microseconds),
+        Some(stamp) => Ok((stamp.microseconds, Clock::Calendar { zoned: Some(stamp.zoned) })),
         None => {
             refuse!("{} is not a time that can be read in one way only; write it as 2024-12-31", quoted(text))
         }
     }
+}
+
+/// What to add to a message about a time that comes twice, if it lies in an hour that clocks may repeat.
+pub(crate) fn clock_change_hint(text: &str) -> Option<&'static str> {
+    let stamp = stamp::parse(text, DateOrder::DayFirst).filter(|stamp| !stamp.zoned && text.contains(':'))?;
+    let moment = calendar::civil(stamp.microseconds)?;
+    let repeats = matches!(moment.month(), 3 | 4 | 9..=11) && matches!(moment.hour(), 1..=3 | 23);
+    repeats.then_some(
+        "if the clocks went back then, keep both rows, and write the times with their offsets or in UTC",
+    )
 }
 
 /// Reads columns of one table that are to be compared with each other.
@@ -56,7 +61,8 @@ pub(crate) fn read(table: &Table, columns: &[usize], dates: Dates) -> Result<Vec
         times.iter_mut().filter(|times| times.is_none()).for_each(|times| *times = read.next());
     }
     let mut times: Vec<_> = times.into_iter().flatten().collect();
-    let clock = times.iter().filter_map(|times| times.clock).max_by_key(|&clock| clock != Clock::Integer);
+    let clock =
+        times.iter().rev().filter_map(|times| times.clock).max_by_key(|&clock| clock != Clock::Integer);
     for (times, &column) in times.iter_mut().zip(columns) {
         if numeric::end_in_years(times) {
             refuse!(
@@ -71,7 +77,7 @@ pub(crate) fn read(table: &Table, columns: &[usize], dates: Dates) -> Result<Vec
                 table.name(),
                 names.join(" and "),
                 quoted(&table.columns[column].name),
-                times.clock.map_or("", describe),
+                times.clock.map(|clock| clock.to_string()).unwrap_or_default(),
             );
         }
     }

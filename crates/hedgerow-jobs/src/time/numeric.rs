@@ -18,8 +18,12 @@ pub(super) fn plain(keys: &Keys) -> Option<Times> {
                 Some((times, 1)) => present.for_each(|time| *time = time.saturating_mul(times)),
                 Some(_) => present.for_each(|time| *time = time.div_euclid(1000)),
             }
-            let clock = if unit.is_some() { Clock::Calendar } else { Clock::Integer };
-            return Some(Times { values, clock: Some(clock).filter(|_| !keys.is_blank()) });
+            let clock = if unit.is_some() {
+                Clock::Calendar { zoned: Some(whole.is_zoned()) }
+            } else {
+                Clock::Integer
+            };
+            return Some(Times { values, clock: Some(clock).filter(|_| !keys.is_blank()), order: None });
         }
     };
     let integer = |entry: &str| {

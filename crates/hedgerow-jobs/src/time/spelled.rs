@@ -26,6 +26,8 @@ struct Reading {
     order: DateOrder,
     entries: Vec<Vec<i64>>,
     short_years: bool,
+    zoned: bool,
+    by_order: bool,
 }
 
 impl Reading {
@@ -91,7 +93,13 @@ impl<'a> Spelled<'a> {
                     "{place}: {cell} has no time zone, and other times have one; give all of them an offset, or none"
                 );
             }
-            readings.push(Reading { order, entries, short_years: seen & 8 != 0 });
+            readings.push(Reading {
+                order,
+                entries,
+                short_years: seen & 8 != 0,
+                zoned: seen & 2 != 0,
+                by_order: seen & 4 != 0,
+            });
             if seen & 4 == 0 {
                 break;
             }
@@ -119,11 +127,15 @@ impl<'a> Spelled<'a> {
         if chosen.short_years {
             self.check_short_years(chosen)?;
         }
+        let order = Some(chosen.order).filter(|_| chosen.by_order && others.is_empty());
         Ok(self
             .columns
             .iter()
             .zip(&chosen.entries)
-            .map(|((_, text), entries)| by_row(text, entries, Clock::Calendar))
+            .map(|((_, text), entries)| Times {
+                order,
+                ..by_row(text, entries, Clock::Calendar { zoned: Some(chosen.zoned) })
+            })
             .collect())
     }
 

@@ -119,6 +119,15 @@ fn date(text: &str, order: DateOrder) -> Option<Stamp> {
             (century(year), month, day, true)
         }
         (&[Month(month), Number(day, ..=2), Number(year, 2)], _) => (century(year), month, day, false),
+        // A season, such as 2019/20. One that could be a month is in its place as that too.
+        (&[Number(year, 4), Number(next, 4)], _) if next == year + 1 && !text.contains(['.', ',']) => {
+            (year, 1, 1, false)
+        }
+        (&[Number(year, 4), Number(next @ (0 | 13..), 2)], _)
+            if next == (year + 1) % 100 && !text.contains(['.', ',']) =>
+        {
+            (year, 1, 1, false)
+        }
         (&[Number(year, 4), Number(month, ..=2) | Month(month)], _)
         | (&[Number(year, 4), MonthMark, Number(month, ..=2)], _)
         | (&[Number(month, ..=2) | Month(month), Number(year, 4)], _) => (year, month, 1, false),
@@ -193,7 +202,21 @@ fn time_of_day(text: &str) -> Option<(i64, bool)> {
     valid.then_some((((hour * 60 + minute - offset) * 60 + second) * 1_000_000 + micro, !rest.is_empty()))
 }
 
+/// A span, such as `2024-01-01/2024-01-07`, is read as its start.
 pub(super) fn parse(text: &str, order: DateOrder) -> Option<Stamp> {
+    let span = |mark: &&str| {
+        // A date may hold the mark too, and then both ends hold as many.
+        let marks: Vec<_> = text.match_indices(*mark).map(|(at, _)| at).take(8).collect();
+        let at = *marks.get(marks.len() / 2)?;
+        let start = moment(text[..at].trim_end(), order)?;
+        moment(text[at + mark.len()..].trim_start(), order)
+            .filter(|end| end.microseconds >= start.microseconds)
+            .and(Some(start))
+    };
+    moment(text, order).or_else(|| ["/", " - ", "–", " to ", "--", "_", "-"].iter().find_map(span))
+}
+
+fn moment(text: &str, order: DateOrder) -> Option<Stamp> {
     let iso = matches!(
         text.as_bytes(),
         [_, _, _, _, b'-', _, _, b'-', _, _] | [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', ..]
@@ -202,6 +225,8 @@ pub(super) fn parse(text: &str, order: DateOrder) -> Option<Stamp> {
     let plain = if iso { (|| midnight(part(0..4)?, part(5..7)?, part(8..10)?))() } else { None };
     let (day, time) = match (plain, text.find(':')) {
         (Some(day), _) => (day, text[10..].trim_start_matches(['T', ' '])),
+        // 1999:04 is a quarter or a month. Either way, it has its place in the year.
+        (None, Some(4)) if text.len() <= 7 => (date(&text.replace(':', "-"), order)?, ""),
         (None, Some(colon)) => {
             let day = text[..colon].trim_end_matches(|letter: char| letter.is_ascii_digit());
             (date(day.strip_suffix('T').unwrap_or(day), order)?, &text[day.len()..])

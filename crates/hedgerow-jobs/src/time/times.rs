@@ -1,5 +1,6 @@
 //! A column of times, as numbers.
 
+use super::stamp::DateOrder;
 use crate::table::{Text, Whole};
 use hedgerow::internal::Clock;
 use rayon::prelude::*;
@@ -12,6 +13,8 @@ pub(crate) struct Times {
     pub values: Vec<i64>,
     /// `None` if every cell is empty.
     pub clock: Option<Clock>,
+    /// The order of day and month, if the cells needed one and allow only this.
+    pub order: Option<DateOrder>,
 }
 
 impl Times {
@@ -24,7 +27,7 @@ impl Times {
                 .for_each(|time| *time = time.saturating_mul(1_000_000));
             self.clock = clock;
         }
-        self.clock.zip(clock).is_none_or(|(own, other)| own == other)
+        self.clock.zip(clock).is_none_or(|(own, other)| own.agrees(other))
     }
 }
 
@@ -43,5 +46,5 @@ pub(super) fn each<T: Send>(text: &Text, read: impl Fn(&str) -> Option<T> + Sync
 
 pub(super) fn by_row(text: &Text, entries: &[i64], clock: Clock) -> Times {
     let clock = Some(clock).filter(|_| entries.iter().any(|&time| time != MISSING));
-    Times { values: text.codes.iter().map(|&code| entries[code as usize]).collect(), clock }
+    Times { values: text.codes.iter().map(|&code| entries[code as usize]).collect(), clock, order: None }
 }

@@ -133,10 +133,9 @@ impl Combiner {
     #[doc(hidden)]
     pub fn use_clock(&mut self, clock: Clock) -> Result<()> {
         match self.state.clock() {
-            Some(old) if old != clock => Err(Error::Input(
-                format!("earlier rounds had {old:?} times, and this one is {clock:?}; use one kind")
-                    .to_lowercase(),
-            )),
+            Some(old) if !old.agrees(clock) => Err(Error::Input(format!(
+                "earlier rounds had {old} as times, and this one is among {clock}; use one kind"
+            ))),
             _ => {
                 self.state.set_clock(clock);
                 Ok(())

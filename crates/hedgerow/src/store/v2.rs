@@ -65,7 +65,10 @@ pub(crate) struct Settings<'a> {
 pub(crate) enum Clock {
     Integer,
     Decimal,
+    /// With or without a zone.
     Calendar,
+    Local,
+    Zoned,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -195,7 +198,9 @@ impl From<crate::clock::Clock> for Clock {
         match clock {
             crate::clock::Clock::Integer => Self::Integer,
             crate::clock::Clock::Decimal => Self::Decimal,
-            crate::clock::Clock::Calendar => Self::Calendar,
+            crate::clock::Clock::Calendar { zoned: None } => Self::Calendar,
+            crate::clock::Clock::Calendar { zoned: Some(false) } => Self::Local,
+            crate::clock::Clock::Calendar { zoned: Some(true) } => Self::Zoned,
         }
     }
 }
@@ -205,7 +210,9 @@ impl From<Clock> for crate::clock::Clock {
         match clock {
             Clock::Integer => Self::Integer,
             Clock::Decimal => Self::Decimal,
-            Clock::Calendar => Self::Calendar,
+            Clock::Calendar => Self::Calendar { zoned: None },
+            Clock::Local => Self::Calendar { zoned: Some(false) },
+            Clock::Zoned => Self::Calendar { zoned: Some(true) },
         }
     }
 }

@@ -43,7 +43,8 @@ impl Classes {
         let mut seen = foldhash::HashSet::default();
         Self(
             options
-                .known_classes
+                .given
+                .classes
                 .iter()
                 .cloned()
                 .chain(names)

@@ -1,45 +1,76 @@
 //! A long table: a row for each model.
 
-use super::merge::{UNFILLED, key_hint, merge};
-use super::records::Records;
+use super::merge::{UNFILLED, merge};
+use super::records::{Record, Records};
+use super::submissions::join_cutoffs;
 use crate::Result;
 use crate::combine::options::ColumnOptions;
+use crate::combine::schema::key_hint::key_hint;
 use crate::combine::schema::roles::Roles;
 use crate::error::refuse;
 use crate::names::{Lookup, split_list};
 use crate::table::{Groups, Row, Table};
 use crate::text::{listed, quoted};
 
+/// Gives the records a column for each expert and column of forecasts, and then for each baseline.
 pub(super) fn pivot(
-    records: Records,
+    mut records: Records,
     table: &Table,
     roles: &Roles,
     models: &Models,
-    value: usize,
+    continued: bool,
 ) -> Result<Records> {
-    let stride = models.names.len();
-    let (records, of_row, mut values) = merge(records, table, roles, stride)?;
-    for (row, ((&record, &model), value)) in
-        of_row.iter().zip(&models.of_row).zip(table.values(value)).enumerate()
-    {
-        let Some(expert) = models.experts[model as usize] else { continue };
-        let cell = &mut values[record as usize * stride + expert];
-        if cell.to_bits() != UNFILLED.to_bits() {
-            let other = (0..row)
-                .find(|&other| (of_row[other], models.of_row[other]) == (record, model))
-                .unwrap_or(row);
-            let name = quoted(&models.names[expert]);
-            refuse!(
-                "{}: {name} forecasts the same series and time twice; delete one row{}",
-                table.places(Row(other), Row(row)),
-                key_hint(table, roles)
-            );
+    let (each, experts) = (roles.forecasts.len(), models.names.len() - models.baselines);
+    let stride = models.names.len() * each;
+    let superseded =
+        if roles.output_type.is_none() { join_cutoffs(&mut records, &models.of_row) } else { Vec::new() };
+    let place = |row: usize| {
+        models.places[models.of_row[row] as usize].filter(|_| superseded.get(row) != Some(&true))
+    };
+    let (mut records, mut values) = merge(records, table, roles, stride)?;
+    let (of_row, mut is_forecast) = (&records.of_row, vec![false; records.count]);
+    for (offset, &column) in roles.forecasts.iter().enumerate() {
+        table.check_numbers_where(column, ", or leave the cell empty", |row| place(row).is_some())?;
+        for (row, (&record, value)) in of_row.iter().zip(table.values(column)).enumerate() {
+            let Some(model) = place(row) else { continue };
+            let cell = &mut values[record as usize * stride + model * each + offset];
+            if cell.to_bits() != UNFILLED.to_bits() {
+                let other = (0..row)
+                    .find(|&other| (of_row[other], place(other)) == (record, Some(model)))
+                    .unwrap_or(row);
+                refuse!(
+                    "{}: {} forecasts the same series and time twice; {}",
+                    table.places(Row(other), Row(row)),
+                    quoted(&models.names[model]),
+                    key_hint(table, roles, (Row(other), Row(row)), "delete one row")
+                );
+            }
+            *cell = if value.is_nan() { f64::NAN } else { value };
+            is_forecast[record as usize] |= model < experts;
         }
-        *cell = if value.is_nan() { f64::NAN } else { value };
+    }
+    // A round that only other models forecast is no round, though it may bring a state its outcome.
+    let kept = records
+        .all()
+        .filter(|own| is_forecast[own.index()] || continued && !records.outcomes[own.index()].is_nan());
+    let kept: Vec<Record> = kept.collect();
+    if kept.len() < records.count {
+        let mut places = vec![u32::MAX; records.count];
+        for (to, from) in kept.iter().enumerate() {
+            values.copy_within(from.index() * stride..(from.index() + 1) * stride, to * stride);
+            places[from.index()] = to as u32;
+        }
+        values.truncate(kept.len() * stride);
+        records.of_row.iter_mut().for_each(|record| *record = places[*record as usize]);
+        records = records.select(kept.into_iter());
+        records.renumber_series();
     }
     Ok(Records {
-        experts: models.names.clone(),
-        columns: (0..stride).collect(),
+        experts: models.names[..experts].to_vec(),
+        columns: (0..experts * each).collect(),
+        baselines: (experts..models.names.len())
+            .map(|model| (models.names[model].clone(), model * each))
+            .collect(),
         own_values: Some((values, stride)),
         ..records
     })
@@ -48,9 +79,11 @@ pub(super) fn pivot(
 /// The models of a long table.
 pub(super) struct Models {
     of_row: Vec<u32>,
-    /// For each model, its expert, unless it is left out.
-    experts: Vec<Option<usize>>,
+    /// For each model, its place among the names, unless it is left out.
+    places: Vec<Option<usize>>,
+    /// The experts, and then so many baselines.
     names: Vec<String>,
+    baselines: usize,
 }
 
 impl Models {
@@ -67,6 +100,7 @@ impl Models {
         let lookup = Lookup::new(&all);
         let mut used: Vec<_> =
             all.iter().map(|name| options.experts.is_empty() && name != "combined").collect();
+        let is_baseline = |name: &String| options.given.baselines.contains(name);
         for (option, list, wanted) in
             [("--experts", &options.experts, true), ("--ignore", &options.ignore, false)]
         {
@@ -85,7 +119,15 @@ impl Models {
         }
         let mut names: Vec<_> =
             all.iter().zip(&used).filter(|(_, used)| **used).map(|(name, _)| name.clone()).collect();
-        names.sort_unstable();
-        Ok(Self { of_row, experts: all.iter().map(|name| names.binary_search(name).ok()).collect(), names })
+        let are_experts = !options.experts.is_empty() || names.iter().all(is_baseline);
+        names.sort_by_cached_key(|name| (!are_experts && is_baseline(name), name.clone()));
+        let baselines = names.iter().filter(|name| !are_experts && is_baseline(name)).count();
+        let places: foldhash::HashMap<_, _> = names.iter().zip(0..).collect();
+        Ok(Self {
+            of_row,
+            places: all.iter().map(|name| places.get(name).copied()).collect(),
+            names,
+            baselines,
+        })
     }
 }

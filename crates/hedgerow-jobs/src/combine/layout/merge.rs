@@ -2,18 +2,19 @@
 
 use super::records::{Record, Records, agree};
 use crate::Result;
+use crate::combine::schema::key_hint::key_hint;
 use crate::combine::schema::roles::Roles;
 use crate::error::refuse;
 use crate::table::{Groups, Row, Table, may_unpack};
-use crate::text::{grouped, listed, quoted};
+use crate::text::{grouped, quoted};
 
-/// Merges the rows that have the same keys. Returns each row's record, and an empty matrix for `experts`.
+/// Merges the rows that have the same keys. Also returns an empty matrix for `experts`.
 pub(super) fn merge(
     records: Records,
     table: &Table,
     roles: &Roles,
     experts: usize,
-) -> Result<(Records, Vec<u32>, Vec<f64>)> {
+) -> Result<(Records, Vec<f64>)> {
     if records.times.values.len() < records.count {
         refuse!(
             "{}: rows are matched by their time, and there is no time column; name it with --time",
@@ -40,15 +41,15 @@ pub(super) fn merge(
                 .find(|&other| of_row[other] == record && !records.outcomes[other].is_nan())
                 .unwrap_or(row);
             refuse!(
-                "{}: the outcomes {} and {outcome} disagree; make them the same{}",
+                "{}: the outcomes {} and {outcome} disagree; {}",
                 table.places(Row(other), Row(row)),
                 records.outcomes[other],
-                key_hint(table, roles)
+                key_hint(table, roles, (Row(other), Row(row)), "make them the same")
             );
         }
     }
     let values = matrix(table, first_rows.len(), experts)?;
-    Ok((Records { outcomes, ..records.select(first_rows.iter().copied().map(Record)) }, of_row, values))
+    Ok((Records { outcomes, of_row, ..records.select(first_rows.iter().copied().map(Record)) }, values))
 }
 
 /// A NaN that no parser makes, for cells that no row has filled.
@@ -77,24 +78,8 @@ pub(crate) fn repeated(table: &Table, roles: &Roles, first: Row, second: Row) ->
     };
     let same = if roles.time.is_some() { format!("{same}the time {time}") } else { "the same keys".into() };
     crate::Error::Input(format!(
-        "{}: both have {same}; delete one{}",
+        "{}: both have {same}; {}",
         table.places(first, second),
-        key_hint(table, roles)
+        key_hint(table, roles, (first, second), "delete one")
     ))
-}
-
-pub(super) fn key_hint(table: &Table, roles: &Roles) -> String {
-    let texts = roles.unused.iter().filter(|&&(column, reason)| {
-        reason != "ignored" && table.is_text(column) && !table.columns[column].name.is_empty()
-    });
-    match listed(texts.map(|&(column, _)| &table.columns[column].name)) {
-        names if names.is_empty() => {
-            ", or name the column that tells them apart with --by, --event, --cutoff or --model".into()
-        }
-        names => {
-            format!(
-                ", or name the column that tells them apart ({names}?) with --by, --event, --cutoff or --model"
-            )
-        }
-    }
 }

@@ -3,62 +3,80 @@
 pub(super) mod events;
 pub(super) mod files;
 pub(super) mod hub;
-mod interval_columns;
+pub(super) mod leads;
+pub(super) mod library;
 mod long;
 pub(super) mod merge;
+mod quantile_columns;
+pub(super) mod read;
 pub(super) mod records;
 mod several_files;
+mod submissions;
 
 use super::options::ColumnOptions;
+use super::schema::quantile_names::Part;
 use super::schema::roles::Roles;
-use super::schema::vocabulary::interval_end;
 use crate::Result;
 use crate::error::refuse;
 use crate::table::Table;
 use crate::text::quoted;
-use crate::time::Dates;
 use records::Records;
 
+/// Gives keyed records their experts and values.
 pub(super) fn records(
+    mut records: Records,
     table: &Table,
     roles: &Roles,
     options: &ColumnOptions,
-    dates: Dates,
     continued: bool,
 ) -> Result<Records> {
-    let mut records = Records::keyed(table, roles, dates)?;
     if roles.class.is_some() || options.class.is_some() || !roles.event.is_empty() {
         events::read(&mut records, table, roles, options)?;
     }
-    if let Some((model, value)) = roles.long {
-        return long::pivot(
+    let parts: Vec<Part> = if let Some((model, _)) = roles.long {
+        records = long::pivot(
             records,
             table,
             roles,
             &long::Models::of(table, model, options, continued)?,
-            value,
-        );
-    }
-    let mut forecasts = roles.forecasts.clone();
-    let name = |column: usize| &table.columns[column].name;
-    forecasts.sort_by_key(|&column| name(column));
-    if let Some(pair) = forecasts.windows(2).find(|pair| name(pair[0]) == name(pair[1])) {
-        table.find(name(pair[0]))?;
-    }
-    records.experts = forecasts.iter().map(|&column| name(column).clone()).collect();
-    records.columns = forecasts.iter().filter_map(|&column| table.columns[column].slot).collect();
-    if table.files.len() > 1 {
-        records = several_files::join(records, table, roles)?;
-    }
-    if records.experts.iter().any(|name| interval_end(name).is_some()) {
-        if let Some(level) = roles.level {
+            continued,
+        )?;
+        let of_model = |model: &String| {
+            roles.parts.iter().map(|part| Part { model: model.clone(), ..part.clone() }).collect::<Vec<_>>()
+        };
+        records.experts.iter().flat_map(of_model).collect()
+    } else {
+        let mut sorted: Vec<_> = roles.parts.iter().zip(roles.forecasts.iter().copied()).collect();
+        sorted.sort_by_key(|(part, _)| (&part.model, part.level.to_bits()));
+        if let Some(pair) =
+            sorted.windows(2).find(|pair| pair[0].0.model == pair[1].0.model && pair[1].0.level == 0.0)
+        {
             refuse!(
-                "{}: the table has both interval columns and the level column {}; keep one kind",
+                "{}: columns {} and {} are both named {}; rename one, or --ignore it",
                 table.name(),
-                quoted(name(level))
+                pair[0].1 + 1,
+                pair[1].1 + 1,
+                quoted(&pair[0].0.model)
             );
         }
-        records = interval_columns::split(records, table)?;
+        let (parts, forecasts): (Vec<_>, Vec<_>) =
+            sorted.into_iter().map(|(part, column)| (part.clone(), column)).unzip();
+        records.experts = parts.iter().map(|part| part.model.clone()).collect();
+        records.columns = forecasts.iter().filter_map(|&column| table.columns[column].slot).collect();
+        if table.files.len() > 1 {
+            records = several_files::join(records, table, roles, &forecasts)?;
+        }
+        parts
+    };
+    if parts.iter().all(|part| part.level == 0.0) {
+        return Ok(records);
     }
-    Ok(records)
+    if let Some(level) = roles.level {
+        refuse!(
+            "{}: the table has both interval columns and the level column {}; keep one kind",
+            table.name(),
+            quoted(&table.columns[level].name)
+        );
+    }
+    quantile_columns::split(records, table, &parts)
 }

@@ -30,6 +30,8 @@ pub(crate) struct Records {
     pub count: usize,
     /// The table row that has each record's keys; empty if they are the same.
     pub rows: Vec<u32>,
+    /// Where rows were merged, each row's record, counted before any split into levels.
+    pub of_row: Vec<u32>,
     pub series: Vec<u32>,
     /// For each series, a table row that has its keys.
     pub series_rows: Vec<u32>,
@@ -46,6 +48,8 @@ pub(crate) struct Records {
     pub experts: Vec<String>,
     /// Each expert's place in a row of the values.
     pub columns: Vec<usize>,
+    /// The models that are only scored, each with its place.
+    pub baselines: Vec<(String, usize)>,
     /// The values and their stride, unless they are the table's.
     pub own_values: Option<(Vec<f64>, usize)>,
     /// With interval columns, each row gives a record for each of these endings, such as `-lo-80`.
@@ -101,7 +105,7 @@ impl Records {
     }
 
     /// A record for each row, with its keys and outcome.
-    pub(super) fn keyed(table: &Table, roles: &Roles, dates: Dates) -> Result<Self> {
+    pub fn keyed(table: &Table, roles: &Roles, dates: Dates) -> Result<Self> {
         let mut records =
             Self { count: table.rows, series_rows: vec![0; table.rows.min(1)], ..Self::default() };
         if let Some(groups) = roles.by.iter().map(|&column| table.keys(column).groups()).reduce(Groups::and) {
@@ -127,7 +131,7 @@ impl Records {
             (None, Some(_)) => refuse!("{}: cutoffs need a time column; name it with --time", table.name()),
             (None, None) if !roles.event.is_empty() => {}
             (None, None) => {
-                roles.unused.iter().try_for_each(|&(column, _)| {
+                roles.unused.iter().filter(|own| own.1 != "ignored").try_for_each(|&(column, _)| {
                     timeline::check_file_order(table, column, &records.series, dates)
                 })?;
             }
@@ -153,6 +157,15 @@ impl Records {
             }
         }
         Ok(records)
+    }
+
+    /// Forgets the series that have no record left.
+    pub(super) fn renumber_series(&mut self) {
+        if !self.series.is_empty() {
+            let Groups { of_row, first_rows } = Groups::of(self.series.iter().copied());
+            self.series_rows = first_rows.iter().map(|&record| self.rows[record as usize]).collect();
+            self.series = of_row;
+        }
     }
 
     /// Picks, or repeats, records; not their values.

@@ -1,8 +1,9 @@
 //! The tables that `combine` writes.
 
+use crate::combine::layout::library::AUTOGLUON;
 use crate::combine::layout::records::Record;
 use crate::combine::prepared::Prepared;
-use crate::combine::schema::vocabulary::{ending_of, model_in};
+use crate::combine::schema::quantile_names::{MEAN, ending_of, model_in};
 use crate::table::{Cells, Sheet};
 use crate::text::folded;
 use hedgerow::combine::Replay;
@@ -11,18 +12,20 @@ use std::borrow::Cow;
 
 /// Results in the order of the input.
 pub(crate) struct View<'a> {
-    prepared: &'a Prepared,
+    pub prepared: &'a Prepared,
+    /// Whether only the newest cutoff's rows are wanted.
+    pub latest: bool,
     /// Each record's round; empty if they are the same.
-    rounds: Vec<u32>,
+    pub rounds: Vec<u32>,
     /// Records in a row of the output.
-    width: usize,
+    pub width: usize,
 }
 
 impl<'a> View<'a> {
     pub fn new(prepared: &'a Prepared) -> Self {
         let mut rounds = vec![0; prepared.rounds.records.len()];
         prepared.rounds.records.iter().zip(0..).for_each(|(&record, round)| rounds[record as usize] = round);
-        Self { prepared, rounds, width: prepared.records.endings.len().max(1) }
+        Self { prepared, latest: false, rounds, width: prepared.records.endings.len().max(1) }
     }
 
     fn round(&self, record: usize) -> usize {
@@ -37,8 +40,8 @@ impl<'a> View<'a> {
         } else {
             records.rows.iter().step_by(step).copied().collect()
         };
-        let mut sheet = Sheet { rows: records.count / step, source_rows, columns: Vec::new() };
-        for column in columns {
+        let mut sheet = Sheet { rows: records.count / step, source_rows, ..Sheet::default() };
+        for column in columns.into_iter().filter(|&column| !table.columns[column].is_derived) {
             let own = &table.columns[column];
             let unnamed_time = Some(column) == roles.time && crate::schema::vocabulary::is_unnamed(&own.name);
             let numeric = own.slot.filter(|_| {
@@ -53,12 +56,19 @@ impl<'a> View<'a> {
                 _ if roles.targets.first() == Some(&column) => {
                     self.add_outcomes(&mut sheet, roles.target_name.as_ref().unwrap_or(&own.name))
                 }
-                (_, Some(slot)) => sheet.add_numbers(&own.name, move |row| {
-                    table.row(records.row(Record::at(row * step)).0)[slot]
+                (_, Some(_)) => sheet.add_numbers(&own.name, move |row| {
+                    table.number(records.row(Record::at(row * step)).0, column)
                 }),
                 (Some(keys), None) => sheet.add_keys(if unnamed_time { "time" } else { &own.name }, keys),
-                (None, None) => {}
+                (None, None) => continue,
             }
+            let is_own = !roles.targets.contains(&column)
+                || self.prepared.is_wide()
+                    && self.prepared.outcome_table.is_none()
+                    && self.prepared.rounds.due.is_empty();
+            sheet
+                .typed
+                .extend(own.typed.as_ref().filter(|_| is_own).map(|typed| (sheet.columns.len() - 1, typed)));
         }
         sheet
     }
@@ -74,7 +84,8 @@ impl<'a> View<'a> {
         let is_hub = roles.output_type.is_some();
         let mut columns = roles.key_columns();
         columns.extend(roles.targets.first().filter(|_| !is_hub));
-        if keep && roles.long.is_none() && table.files.len() == 1 {
+        columns.extend(&roles.kept);
+        if keep && self.prepared.is_wide() {
             let is_kept = |&column: &usize| {
                 folded(model_in(&table.columns[column].name)) != "combined"
                     || roles.forecasts.contains(&column)
@@ -92,7 +103,7 @@ impl<'a> View<'a> {
             self.add_outcomes(&mut sheet, if is_taken { "y" } else { name });
         }
         let endings = if records.endings.is_empty() { &[String::new()][..] } else { &records.endings };
-        if keep && (roles.long.is_some() || table.files.len() > 1) {
+        if keep && !self.prepared.is_wide() {
             // Several rows went into each round, so the forecasts are laid out side by side.
             let (values, stride) = records.values(table);
             for (name, &column) in
@@ -106,8 +117,23 @@ impl<'a> View<'a> {
             }
         }
         for (offset, ending) in endings.iter().enumerate() {
-            let name = if is_hub { "value".to_owned() } else { format!("combined{ending}") };
-            sheet.add_numbers(&name, move |row| replay.combined[self.round(row * self.width + offset)]);
+            let value = move |row: usize| replay.combined[self.round(row * self.width + offset)];
+            match self.prepared.hub.as_ref().zip(roles.output_type).filter(|_| self.latest) {
+                Some((hub, kind)) => {
+                    let target = table.find("target").ok().flatten();
+                    let cell = move |column: usize, row: usize| {
+                        table.keys(column).get(records.row(Record::at(row)).0)
+                    };
+                    sheet.add_numbers("value", move |row| {
+                        hub.allowed(
+                            &target.map(|column| cell(column, row)).unwrap_or_default(),
+                            &cell(kind, row),
+                            value(row),
+                        )
+                    });
+                }
+                None => sheet.add_numbers(&self.prepared.result_name(ending), value),
+            }
         }
         let levels = &self.prepared.settings.levels;
         for (end, level) in bound_levels(levels).enumerate() {
@@ -115,7 +141,27 @@ impl<'a> View<'a> {
                 replay.bounds[self.round(row) * 2 * levels.len() + end]
             });
         }
-        sheet
+        self.wanted(sheet, self.width, replay)
+    }
+
+    /// With `--latest`, keeps the rows of the newest cutoff, or else of the newest time. A hub takes no empty value.
+    fn wanted<'s>(&self, sheet: Sheet<'s>, step: usize, replay: &Replay) -> Sheet<'s> {
+        let Prepared { rounds, hub, .. } = self.prepared;
+        if !self.latest {
+            return sheet;
+        }
+        let times = if rounds.cutoffs.is_empty() { &rounds.times } else { &rounds.cutoffs };
+        let time = |row: usize| times.get(self.round(row * step)).copied().unwrap_or(row as i64);
+        let newest = (0..sheet.rows).map(time).max();
+        let is_wanted = |&row: &usize| match rounds.has_no_cutoff.get(row * step) {
+            Some(&is_future) => is_future,
+            None => {
+                Some(time(row)) == newest
+                    && !(hub.is_some() && replay.combined[self.round(row * step)].is_nan())
+            }
+        };
+        let rows = (0..sheet.rows).filter(is_wanted).map(|row| row as u32).collect();
+        sheet.only(rows)
     }
 
     /// How many rows of interval columns have a point forecast, and nothing else.
@@ -140,7 +186,7 @@ impl<'a> View<'a> {
             let name = records.experts.get(expert).map_or("offset", String::as_str);
             sheet.add_numbers(name, move |record| replay.weights[self.round(record) * width + expert]);
         }
-        sheet
+        self.wanted(sheet, 1, replay)
     }
 }
 
@@ -151,6 +197,35 @@ pub(super) fn bound_levels(coverages: &[f64]) -> impl Iterator<Item = f64> {
 }
 
 impl Prepared {
+    /// What the output calls the combined forecast that has this ending.
+    fn result_name(&self, ending: &str) -> String {
+        match self.columns.given.layout {
+            _ if self.hub.is_some() => "value".into(),
+            Some(AUTOGLUON) if !self.is_wide() => ending.strip_prefix("_q").unwrap_or(MEAN).into(),
+            _ => format!("combined{ending}"),
+        }
+    }
+
+    pub(crate) fn result_names(&self) -> Vec<String> {
+        let Self { records, settings, .. } = self;
+        let mut names: Vec<_> = records.endings.iter().map(|ending| self.result_name(ending)).collect();
+        let distance = |at: &usize| {
+            (records
+                .levels
+                .get(*at)
+                .filter(|level| !level.is_nan())
+                .map_or(-1.0, |level| (level - 0.5).abs())
+                * 1e9) as i64
+        };
+        let main =
+            (0..names.len()).min_by_key(distance).map_or_else(|| self.result_name(""), |at| names.remove(at));
+        [main]
+            .into_iter()
+            .chain(names)
+            .chain(bound_levels(&settings.levels).map(|level| format!("combined{}", ending_of(level))))
+            .collect()
+    }
+
     /// The experts in the order of the table's columns.
     pub(crate) fn experts_as_given(&self) -> Vec<usize> {
         let mut experts: Vec<_> = (0..self.records.experts.len()).collect();

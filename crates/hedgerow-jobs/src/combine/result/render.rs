@@ -151,15 +151,21 @@ impl Display for Summary {
             columns.unused.iter().map(|(name, reason)| format!("{name} ({reason})").trim_start().to_owned());
         let roles = [
             ("outcome", columns.target.clone()),
-            ("time", Some(time)),
+            (
+                "time",
+                Some(columns.time_reading.iter().fold(time, |time, reading| format!("{time} ({reading})"))),
+            ),
+            ("layout", columns.layout.map(String::from)),
             ("series", some(listed(&columns.by))),
             ("cutoff", columns.cutoff.clone()),
+            ("horizon", columns.horizon.clone()),
             ("quantile", columns.quantile.clone()),
             ("class", columns.class.clone()),
             ("event", some(listed(&columns.event))),
             ("model", columns.model.clone()),
             ("value", columns.value.clone()),
             ("experts", some(listed(&self.experts))),
+            ("baselines", some(listed(self.baselines.iter().map(|own| &own.name)))),
             ("not used", some(listed(unused))),
         ];
         grid(
@@ -172,6 +178,16 @@ impl Display for Summary {
         )?;
         write!(out, "{}", self.card)?;
         self.quantiles.iter().try_for_each(|card| write!(out, "{card}"))?;
+        let baseline = |own: &super::baselines::Baseline| {
+            Some(vec![own.name.clone(), grouped(own.scored_rows), short(own.score?), short(own.combined?)])
+        };
+        let header = ["baseline", "rows", "its score", "combined"].map(String::from).to_vec();
+        let baselines: Vec<_> =
+            [header].into_iter().chain(self.baselines.iter().filter_map(baseline)).collect();
+        if baselines.len() > 1 {
+            writeln!(out)?;
+            grid(out, 1, &baselines)?;
+        }
         if !self.set_aside.is_empty() {
             writeln!(out, "\nSet aside as wild, and still scored:")?;
             self.set_aside

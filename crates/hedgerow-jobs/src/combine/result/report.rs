@@ -158,13 +158,15 @@ impl Page<'_> {
             self.prepared.roles.time.map_or("row", |column| &self.prepared.table.columns[column].name),
         );
         let place = |round: usize| match (clock, self.panel.times.get(round)) {
-            (Some(Clock::Calendar), Some(&time)) => time::spell(time, clock).into(),
+            (Some(Clock::Calendar { .. }), Some(&time)) => {
+                time::spell(time, Some(Clock::Calendar { zoned: None })).into()
+            }
             (Some(Clock::Decimal), Some(&time)) => (time as f64 / 1e6).into(),
             (Some(Clock::Integer), Some(&time)) => time.into(),
             _ => Value::from(self.prepared.table.line(self.prepared.row_of(Round(round)))),
         };
         (
-            Axis::titled(if clock == Some(Clock::Calendar) { "" } else { name })
+            Axis::titled(if clock.is_some_and(Clock::is_calendar) { "" } else { name })
                 .with("exponentformat", "none"),
             rounds.map(place).collect(),
         )

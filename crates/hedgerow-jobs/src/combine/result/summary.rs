@@ -1,12 +1,14 @@
 //! What `combine` has to say, as data.
 
+use super::baselines::{Baseline, baselines};
 use super::output::View;
 use super::scores::{Coverage, Scorecard, Scorer};
 use crate::combine::prepared::Prepared;
 use crate::combine::resume::StateChange;
 use crate::combine::timing::rounds::Round;
 use crate::names::shown;
-use crate::text::{counted, listed, quoted, short};
+use crate::table::Row;
+use crate::text::{counted, listed, name_of, quoted, short};
 use crate::time;
 use hedgerow::combine::{Note, Replay, Screened};
 use hedgerow::{Delay, Rule};
@@ -18,6 +20,13 @@ use serde::Serialize;
 pub struct ColumnRoles {
     pub target: Option<String>,
     pub time: Option<String>,
+    /// How the time was read.
+    pub time_reading: Option<String>,
+    pub outcome_time: Option<String>,
+    /// The library or hub whose layout the table has.
+    pub layout: Option<&'static str>,
+    /// The column of steps ahead, or the duration.
+    pub horizon: Option<String>,
     pub by: Vec<String>,
     pub cutoff: Option<String>,
     pub quantile: Option<String>,
@@ -61,6 +70,9 @@ pub struct Summary {
     /// The card for quantiles, where there are point forecasts too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quantiles: Option<Scorecard>,
+    /// A hub's own ensembles, which are scored and not combined.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub baselines: Vec<Baseline>,
     pub columns: ColumnRoles,
     pub set_aside: Vec<SetAside>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,7 +94,8 @@ impl Summary {
         scorer: &Scorer,
         state: Option<StateChange>,
     ) -> Self {
-        let Prepared { table, roles, records, rounds, settings, outcome_table, one_step } = prepared;
+        let Prepared { table, roles, records, rounds, settings, outcome_table, one_step, columns, .. } =
+            prepared;
         let name = |column: usize| table.columns[column].name.clone();
         let (mut points, mut quantiles) = (scorer.card(false), scorer.card(true));
         points.iter_mut().for_each(|card| {
@@ -189,6 +202,15 @@ impl Summary {
                         .map(|outcome_table| outcome_table.table.columns[outcome_table.column].name.clone())
                 }),
                 time: roles.time.map(name),
+                time_reading: records.times.clock.map(|clock| match columns.dates.or(records.times.order) {
+                    Some(order) => format!("{clock}, {}", name_of(order)),
+                    None => clock.to_string(),
+                }),
+                outcome_time: outcome_table
+                    .as_ref()
+                    .and_then(|own| Some(own.table.columns[own.time?].name.clone())),
+                layout: columns.given.layout,
+                horizon: roles.horizon.map(name).or_else(|| columns.given.lead.as_ref()?.spelled()),
                 by: roles.series_columns().map(name).collect(),
                 class: roles.class.map(name),
                 event: roles.event.iter().copied().map(name).collect(),
@@ -198,7 +220,13 @@ impl Summary {
                 value: roles.long.map(|(_, value)| name(value)),
                 unused: roles.unused.iter().map(|&(column, reason)| (name(column), reason)).collect(),
             },
-            set_aside: replay.notes.iter().map(|note| set_aside(prepared, note)).collect(),
+            baselines: baselines(prepared, replay),
+            set_aside: replay
+                .notes
+                .iter()
+                .zip(rows_of(prepared, &replay.notes))
+                .map(|(note, row)| set_aside(prepared, note, row))
+                .collect(),
             state,
             notes,
             warnings,
@@ -215,24 +243,39 @@ fn odd_experts(card: &Scorecard) -> Vec<String> {
     let mut ranked: Vec<_> = scores().map(|(_, score)| score).filter(|&score| score > 0.0).collect();
     ranked.sort_unstable_by(f64::total_cmp);
     let usual = ranked.get(ranked.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
-    let exact = listed(scores().filter(|&(_, score)| score == 0.0).map(|(name, _)| name));
     let wild = listed(scores().filter(|&(_, score)| score > 10.0 * usual).map(|(name, _)| name));
-    let warnings = [
-        (!exact.is_empty())
-            .then(|| format!("the outcome is always exactly {exact}; if that is a copy and no forecast, --ignore it")),
-        (!wild.is_empty()).then(|| {
-            format!(
-                "the error of {wild} is over ten times the median expert's, which makes the mean easy to beat; \
-                 if that is no forecast, --ignore it"
-            )
-        }),
-    ];
-    warnings.into_iter().flatten().collect()
+    let warning = format!(
+        "the error of {wild} is over ten times the median expert's, which makes the mean easy to beat; \
+         if that is no forecast, --ignore it"
+    );
+    if wild.is_empty() { Vec::new() } else { vec![warning] }
 }
 
-fn set_aside(prepared: &Prepared, note: &Note) -> SetAside {
+/// The row behind each note. Where rows were merged, that is the one that holds the wild forecast.
+fn rows_of(prepared: &Prepared, notes: &[Note]) -> Vec<Option<Row>> {
+    let (panel, each) = (prepared.panel(), prepared.records.endings.len().max(1));
+    let mut rows: Vec<_> =
+        notes.iter().map(|note| note.round.map(|round| prepared.row_of(Round(round)))).collect();
+    let mut wanted = foldhash::HashMap::<_, Vec<_>>::default();
+    for (at, note) in notes.iter().enumerate() {
+        if let (Some(round), Screened::Forecast(expert)) = (note.round, note.screened) {
+            let record = prepared.rounds.record(Round(round)).index() / each;
+            wanted
+                .entry(record as u32)
+                .or_default()
+                .extend(panel.forecasts(round).nth(expert).map(|value| (at, value)));
+        }
+    }
+    for (row, record) in prepared.records.of_row.iter().enumerate().take_while(|_| !wanted.is_empty()) {
+        let held =
+            wanted.get(record).into_iter().flatten().filter(|own| prepared.table.row(row).contains(&own.1));
+        held.for_each(|own| rows[own.0] = Some(Row(row)));
+    }
+    rows
+}
+
+fn set_aside(prepared: &Prepared, note: &Note, row: Option<Row>) -> SetAside {
     let (panel, table) = (prepared.panel(), &prepared.table);
-    let row = note.round.map(|round| prepared.row_of(Round(round)));
     let series = shown(&prepared.series_name(panel.tracks[note.track].series as usize));
     let time = prepared.roles.time.map(|column| {
         row.map_or_else(

@@ -111,7 +111,7 @@ pub(crate) fn advance(
         .as_ref()
         .filter(|_| continued && prepared.roles.targets.is_empty() && prepared.outcome_table.is_none());
     let is_outcome = |name: &&String| {
-        crate::combine::timing::outcomes::OBSERVATIONS
+        crate::combine::schema::vocabulary::OBSERVATIONS
             .iter()
             .chain(&["actuals", "outcome", "target", "truth"])
             .any(|own| *own == folded(name))

@@ -2,8 +2,9 @@
 
 use crate::Result;
 use crate::combine::layout::events::Classes;
-use crate::combine::options::Options;
+use crate::combine::options::{Horizon, Lead, Options};
 use crate::combine::prepared::Prepared;
+use crate::names::candidates;
 use crate::text::{folded, name_of, quoted, short};
 use clap::ValueEnum;
 use hedgerow::internal::CombinerState;
@@ -24,23 +25,44 @@ pub(crate) fn recall(options: &mut Options, state: &CombinerState) -> Result<()>
             (_, saved) => *option = option.take().or(saved),
         }
     }
-    for (key, option) in [("time", &mut columns.time), ("cutoff", &mut columns.cutoff)] {
-        *option = option.take().or_else(|| saved(key));
-    }
-    for (key, option) in [("model", &mut columns.model), ("value", &mut columns.value)] {
+    for (key, option) in
+        [("cutoff", &mut columns.cutoff), ("model", &mut columns.model), ("value", &mut columns.value)]
+    {
         *option = option.take().or_else(|| saved(key));
     }
     for (key, list) in [
         ("by", &mut columns.by),
         ("event", &mut columns.event),
-        ("classes", &mut columns.known_classes),
+        ("time", &mut columns.time),
+        ("outcome-time", &mut columns.outcome_time),
+        ("classes", &mut columns.given.classes),
+        ("unused", &mut columns.given.unused),
         ("experts", &mut columns.experts),
-        ("ignore", &mut columns.ignore),
     ] {
         if let Some(saved) = saved(key).filter(|saved| list.is_empty() && !saved.is_empty()) {
             *list = saved.split(LIST_BREAK).map(str::to_owned).collect();
         }
     }
+    // What was once left out stays out, unless --experts names it.
+    let chosen = candidates(&columns.experts);
+    let ignored = saved("ignore").unwrap_or_default();
+    let ignored =
+        ignored.split(LIST_BREAK).filter(|name| !name.is_empty() && !chosen.contains(&folded(name)));
+    let ignored: Vec<_> = ignored.map(str::to_owned).filter(|name| !columns.ignore.contains(name)).collect();
+    columns.ignore.extend(ignored);
+    match (&columns.given.lead, saved("horizon")) {
+        (Some(lead), Some(saved)) if lead.spelled().is_none_or(|given| folded(&given) != folded(&saved)) => {
+            return Err(conflict(&format!("--horizon {}", quoted(&saved))));
+        }
+        (None, Some(saved)) => {
+            if let Ok(Horizon::Lead(lead)) = saved.parse() {
+                columns.given.lead = Some(lead);
+            }
+        }
+        _ => {}
+    }
+    columns.given.step = saved("step").and_then(|step| step.parse().ok());
+    columns.given.recalled = saved("schema").is_some();
     columns.dates = columns.dates.or_else(|| ValueEnum::from_str(&saved("dates")?, true).ok());
     options.read.decimal =
         options.read.decimal.or_else(|| ValueEnum::from_str(&saved("decimal")?, true).ok());
@@ -103,7 +125,7 @@ pub(super) fn check_settings(now: &Settings, state: &CombinerState, with_prior: 
 }
 
 pub(super) fn remember(state: &mut CombinerState, options: &Options, prepared: &Prepared) -> Result<()> {
-    let (columns, name) = (&options.columns, |&column: &usize| prepared.table.columns[column].name.clone());
+    let (columns, name) = (&prepared.columns, |&column: &usize| prepared.table.columns[column].name.clone());
     let (roles, has_events) = (&prepared.roles, !prepared.rounds.events.is_empty());
     let by = roles.series_columns().map(|column| name(&column)).collect::<Vec<_>>().join(LIST_BREAK);
     let mut event: Vec<_> = roles.event.iter().map(name).collect();
@@ -117,6 +139,11 @@ pub(super) fn remember(state: &mut CombinerState, options: &Options, prepared: &
         }
     }
     let list = |list: &[String]| Some(list.join(LIST_BREAK)).filter(|joined| !joined.is_empty());
+    let reasons = ["ignored", "not chosen", "text"];
+    let unused = roles.unused.iter().filter(|own| !reasons.contains(&own.1)).map(|own| name(&own.0));
+    let unused: std::collections::BTreeSet<_> =
+        unused.chain(columns.given.unused.iter().cloned()).filter(|name| !name.is_empty()).collect();
+    let unused: Vec<_> = unused.into_iter().collect();
     let labels = [
         ("by", Some(by)),
         ("event", Some(event).filter(|event| !event.is_empty())),
@@ -124,14 +151,33 @@ pub(super) fn remember(state: &mut CombinerState, options: &Options, prepared: &
         ("class", roles.class.as_ref().map(name)),
         ("target", columns.target.clone().or_else(|| prepared.roles.targets.first().map(|_| "y".into()))),
         ("no-pool", options.learning.no_pool.then(String::new)),
-        ("time", columns.time.clone()),
+        ("schema", Some(String::new())),
+        (
+            "time",
+            roles
+                .time
+                .as_ref()
+                .filter(|_| !state.labels().contains_key("time") || !prepared.records.experts.is_empty())
+                .map(name),
+        ),
+        (
+            "outcome-time",
+            prepared
+                .outcome_table
+                .as_ref()
+                .and_then(|own| Some(own.table.columns[own.time?].name.clone()))
+                .or_else(|| list(&columns.outcome_time)),
+        ),
+        ("horizon", columns.given.lead.as_ref().and_then(Lead::spelled)),
+        ("step", columns.given.step.map(|step| step.to_string())),
+        ("unused", list(&unused)),
         ("cutoff", columns.cutoff.clone().or_else(|| roles.cutoff.as_ref().filter(|_| has_events).map(name))),
         ("quantile", columns.quantile.clone()),
         ("model", columns.model.clone()),
         ("value", columns.value.clone()),
         ("experts", list(&columns.experts)),
         ("ignore", list(&columns.ignore)),
-        ("dates", columns.dates.map(name_of)),
+        ("dates", columns.dates.or(prepared.records.times.order).map(name_of)),
         ("decimal", options.read.decimal.map(|mark| format!("{mark:?}"))),
     ];
     state.labels_mut().extend(labels.into_iter().filter_map(|(key, value)| Some((key.into(), value?))));

@@ -1,7 +1,8 @@
 //! What to read of each column, decided from a header alone.
 
+use super::quantile_names::model_in;
 use super::vocabulary::*;
-use crate::combine::options::ColumnOptions;
+use crate::combine::options::{ColumnOptions, Lead};
 use crate::names::candidates;
 use crate::schema::vocabulary::{TIMES, is_unnamed, looks_measured};
 use crate::table::{Heading, Want};
@@ -18,13 +19,14 @@ pub(crate) fn read_plan(
     let names: Vec<_> = heading.names.iter().map(|name| folded(name)).collect();
     let (experts, ignored, by) = (
         candidates(&options.experts),
-        candidates(&options.ignore),
+        candidates(&[&options.ignore[..], &options.given.unused].concat()),
         candidates(&[&options.by[..], &options.event, options.class.as_slice()].concat()),
     );
     let given = |option: &Option<String>, defaults: &[&str]| match option {
         Some(name) => vec![folded(name)],
         None => defaults
             .iter()
+            .filter(|_| !options.strict)
             .filter(|name| !experts.contains(**name) && !ignored.contains(**name))
             .map(|name| (*name).to_owned())
             .collect(),
@@ -37,7 +39,12 @@ pub(crate) fn read_plan(
     let named_by_path = !has(&models) && (is_hub || several && options.value.is_some());
     let is_long = named_by_path || has(&models) && (has(&values) || options.model.is_some());
     let times = [
-        given(&options.time, &TIMES),
+        candidates(&[&options.time[..], &options.outcome_time].concat()).into_iter().collect(),
+        if options.time.is_empty() || options.given.recalled { given(&None, &TIMES) } else { Vec::new() },
+        match &options.given.lead {
+            Some(Lead::Column(name) | Lead::Window(Some(name))) => vec![folded(name)],
+            _ => Vec::new(),
+        },
         given(&options.cutoff, &["cutoff"]),
         given(&options.quantile, &LEVELS),
     ]
@@ -50,7 +57,9 @@ pub(crate) fn read_plan(
             !list.is_empty() && (list.contains(name) || list.contains(&model()))
         };
         let group = heading.groups.get(column).map(|group| folded(group));
-        let is_target = target.contains(name) || group.is_some_and(|group| target.contains(&group));
+        let is_target = target.contains(name)
+            && !(options.given.response.as_ref() == Some(&heading.names[column]))
+            || group.is_some_and(|group| target.contains(&group));
         if is_target && (options.class.is_some() || is_hub) {
             Want::Both
         } else if is_target || is_long && values.contains(name) {
@@ -65,10 +74,20 @@ pub(crate) fn read_plan(
         } else if listed(&ignored)
             || !is_long && !experts.is_empty() && !listed(&experts) && !is_unnamed(name)
         {
-            if keep { Want::Key } else { Want::Skip }
+            // What the user leaves out may still show that forecasts were made further ahead.
+            let is_clue =
+                !(options.cutoff.is_some() || options.given.recalled || looks_measured(heading, column));
+            match () {
+                () if keep => Want::Key,
+                () if is_clue => Want::Guess,
+                () => Want::Skip,
+            }
         } else if is_hub || is_unnamed(name) {
             Want::Key
-        } else if keep && (is_long || ruled_out(name, &model()).is_some() || !looks_measured(heading, column))
+        } else if keep
+            && (is_long
+                || ruled_out(name, &model()).is_some()
+                || !several && !looks_measured(heading, column))
         {
             // It may turn out to be no expert, and is then copied as it is.
             Want::Both

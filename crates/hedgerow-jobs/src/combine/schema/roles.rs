@@ -1,15 +1,16 @@
 //! Gives each column its role.
 
+use super::quantile_names::{MEAN, Part};
 use super::vocabulary::*;
 use crate::Result;
-use crate::combine::options::ColumnOptions;
+use crate::combine::options::{ColumnOptions, Lead};
 use crate::error::refuse;
 use crate::names::{Lookup, candidates, split_list};
 use crate::schema::timeline;
-use crate::schema::totals::take_total_columns;
-use crate::schema::vocabulary::{TIMES, is_counter, is_unnamed};
+use crate::schema::vocabulary::{TIMES, is_counter};
 use crate::table::{Table, is_missing};
-use crate::text::{counted, folded, listed, quoted};
+use crate::text::{counted, folded, quoted};
+use crate::time;
 
 /// Columns by their number in the table.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +20,10 @@ pub(crate) struct Roles {
     /// What the table calls the outcome.
     pub target_name: Option<String>,
     pub time: Option<usize>,
+    /// The columns that give the time together, if there are several.
+    pub time_parts: Vec<usize>,
+    /// The column that numbers the windows of a backtest.
+    pub window: Option<usize>,
     pub by: Vec<usize>,
     /// Series columns that act as events do, since classes have one learner for all series.
     pub pooled_by: Vec<usize>,
@@ -32,8 +37,11 @@ pub(crate) struct Roles {
     pub long: Option<(usize, usize)>,
     /// A hub's `output_type`.
     pub output_type: Option<usize>,
-    /// The forecast columns of a wide table.
+    /// The columns of forecasts, and what each holds.
     pub forecasts: Vec<usize>,
+    pub parts: Vec<Part>,
+    /// Those of the others that `--keep` can write where rows are merged.
+    pub kept: Vec<usize>,
     /// The others, with the reason.
     pub unused: Vec<(usize, &'static str)>,
 }
@@ -51,17 +59,35 @@ impl Roles {
     /// Finds the keys and the outcome, drops rows that are no rounds, and then finds the forecasts.
     pub fn assign(table: &mut Table, options: &ColumnOptions, leeway: Leeway) -> Result<Self> {
         let mut roles = Self::keys(table, options, leeway)?;
+        if !roles.time_parts.is_empty() {
+            roles.time = Some(time::join_parts(table, &roles.time_parts)?);
+        } else if roles.time.is_none() && !options.strict && !options.given.recalled {
+            let (assigned, left_out) = (roles.assigned(), candidates(&options.ignore));
+            let is_free = |column| {
+                !assigned.contains(&column) && !left_out.contains(&folded(&table.columns[column].name))
+            };
+            roles.time = timeline::find_time(table, is_free)?;
+        }
+        let levels: Vec<_> =
+            table.columns.iter().filter(|column| column.is_index).map(|column| &column.name).collect();
+        if levels.len() > 1 && roles.time.is_none() && roles.by.is_empty() && roles.event.is_empty() {
+            refuse!(
+                "{}: the index has the levels {}, and it is not clear which is the time; name it with --time, and the series with --by",
+                table.name(),
+                crate::text::listed(levels)
+            );
+        }
         if let Some(column) = roles.output_type {
             roles.drop_other_tasks(table, column);
         }
-        timeline::drop_non_rounds(table, roles.time);
+        timeline::drop_non_rounds(table, roles.time, &roles.by);
         if table.rows == 0 && !leeway.continued {
             refuse!("{}: the table has a header and no rows; add some", table.name());
         }
         for &column in roles.targets.iter().filter(|_| options.class.is_none()) {
             table.check_numbers(column, ", or leave the cell empty")?;
         }
-        roles.find_forecasts(table, options, leeway)?;
+        roles.find_forecasts(table, options, leeway.continued)?;
         Ok(roles)
     }
 
@@ -69,13 +95,12 @@ impl Roles {
         let lookup = Lookup::new(table.columns.iter().map(|column| &column.name));
         let (by, mut taken) = (split_list(&options.by, &lookup), candidates(&options.ignore));
         let event = split_list(&options.event, &lookup);
-        taken.extend(
-            candidates(&options.experts).into_iter().chain(by.iter().chain(&event).map(|name| folded(name))),
-        );
+        taken.extend(candidates(&options.experts).into_iter().chain(
+            by.iter().chain(&event).chain(&split_list(&options.time, &lookup)).map(|name| folded(name)),
+        ));
         taken.extend(
             [
                 &options.target,
-                &options.time,
                 &options.cutoff,
                 &options.quantile,
                 &options.class,
@@ -87,7 +112,8 @@ impl Roles {
             .map(|name| folded(name)),
         );
         let default = |names: &[&str]| {
-            let free: Vec<_> = names.iter().copied().filter(|name| !taken.contains(*name)).collect();
+            let free: Vec<_> =
+                names.iter().copied().filter(|name| !options.strict && !taken.contains(*name)).collect();
             Ok::<_, crate::Error>(
                 table.find_any(&free)?.filter(|&column| table.columns[column].keys.is_some()),
             )
@@ -102,6 +128,9 @@ impl Roles {
             roles.output_type = table.find(HUB[0])?;
         }
         let is_hub = roles.output_type.is_some();
+        if options.strict && options.target.is_none() && !leeway.continued {
+            refuse!("{}: --strict guesses no role; name the outcome with --target", table.name());
+        }
         let target = options.target.as_deref().unwrap_or("y");
         roles.targets = (0..table.columns.len())
             .filter(|&column| {
@@ -110,7 +139,13 @@ impl Roles {
             })
             .collect();
         roles.target_name = roles.targets.first().map(|&column| table.columns[column].group.clone());
-        if roles.targets.is_empty() {
+        if roles.targets.is_empty()
+            && options
+                .given
+                .response
+                .as_deref()
+                .is_none_or(|name| !leeway.no_target || folded(name) != folded(target))
+        {
             roles.targets.extend(if leeway.no_target {
                 table.find(target)?
             } else {
@@ -118,12 +153,27 @@ impl Roles {
             });
             roles.target_name = roles.targets.first().map(|&column| table.columns[column].name.clone());
         }
-        roles.time = role(&options.time, "--time", if is_hub { &HUB_TIMES } else { &TIMES })?
-            .or_else(|| timeline::dated_index(table));
+        let times = split_list(&options.time, &lookup);
+        // Outcomes that come on their own may have their own name for the time.
+        let is_there = |names: &Vec<String>| names.iter().all(|name| lookup.find(name).is_some());
+        let times = if options.given.recalled && !is_there(&times) {
+            split_list(&options.outcome_time, &lookup)
+        } else {
+            times
+        };
+        if !options.given.recalled || is_there(&times) {
+            roles.time_parts =
+                times.iter().map(|name| table.require(name, "--time")).collect::<Result<_>>()?;
+        }
+        roles.time = match roles.time_parts[..] {
+            [] => default(&TIMES)?,
+            [_] => roles.time_parts.pop(),
+            _ => None,
+        };
         roles.cutoff = match &options.cutoff {
             // Later runs may bring only rows that have no cutoff.
             Some(name) if leeway.continued => table.find(name)?,
-            given => role(given, "--cutoff", if is_hub { &ORIGINS } else { &["cutoff"] })?,
+            given => role(given, "--cutoff", &["cutoff"])?,
         };
         let only_pmf =
             |column| table.keys(column).as_text().entries().all(|kind| kind.eq_ignore_ascii_case("pmf"));
@@ -151,10 +201,16 @@ impl Roles {
             |name: &&str| roles.cutoff.is_some_and(|column| folded(&table.columns[column].name) == *name);
         let origins: Vec<_> = ORIGINS.into_iter().filter(|name| !(is_hub && is_cutoff(name))).collect();
         (roles.horizon, roles.origin) = (keyed(&HORIZONS)?, keyed(&origins)?);
+        match &options.given.lead {
+            Some(Lead::Column(name)) if leeway.continued => roles.horizon = table.find(name)?,
+            Some(Lead::Column(name)) => roles.horizon = Some(table.require(name, "--horizon")?),
+            Some(Lead::Window(Some(name))) => roles.window = table.find(name)?,
+            _ => {}
+        }
         if is_hub && (roles.time.is_none() || roles.cutoff.is_none()) {
             refuse!(
                 "{}: a hub's forecasts need the date on which they were made and the date that they are for; name these \
-                 columns with --cutoff and --time or, if there is only a horizon, add the column target_end_date",
+                 columns with --cutoff and --time",
                 table.name()
             );
         }
@@ -167,26 +223,21 @@ impl Roles {
             refuse!("{}: no column names the model of each value; name one with --model", table.name());
         }
         roles.by = by.iter().map(|name| table.require(name, "--by")).collect::<Result<_>>()?;
-        if by.is_empty() && is_hub {
-            let assigned = roles.assigned();
-            let is_task = |&column: &usize| {
-                let own = &table.columns[column];
-                own.keys.is_some()
-                    && !assigned.contains(&column)
-                    && !is_unnamed(&own.name)
-                    && !taken.contains(&folded(&own.name))
-            };
-            roles.by = (0..table.columns.len()).filter(is_task).collect();
-        } else if by.is_empty() {
+        if by.is_empty() && !options.given.recalled {
             roles.by =
                 SERIES.iter().filter_map(|name| default(&[name]).transpose()).collect::<Result<_>>()?;
         }
+        // The horizons of a series are its own, and no series apart.
+        roles.by.retain(|&column| {
+            !matches!(options.given.lead, Some(Lead::Column(_))) || Some(column) != roles.horizon
+        });
         roles.by.extend(roles.output_type.filter(|column| !roles.by.contains(column)));
 
         let mut exclusive = [
             &roles.targets[..],
             &roles.by,
             roles.time.as_slice(),
+            &roles.time_parts,
             roles.cutoff.as_slice(),
             roles.level.as_slice(),
             roles.class.as_slice(),
@@ -237,8 +288,8 @@ impl Roles {
 
     /// The columns that identify a row, in the table's order.
     pub fn key_columns(&self) -> Vec<usize> {
-        let single = [self.time, self.cutoff, self.level, self.class, self.horizon, self.origin];
-        let mut keys = [&self.by[..], &self.pooled_by, &self.event].concat();
+        let single = [self.time, self.window, self.cutoff, self.level, self.class, self.horizon, self.origin];
+        let mut keys = [&self.by[..], &self.pooled_by, &self.event, &self.time_parts].concat();
         keys.extend(single.into_iter().flatten());
         keys.sort_unstable();
         keys.dedup();
@@ -257,100 +308,9 @@ impl Roles {
         self.by.iter().chain(&self.pooled_by).copied()
     }
 
-    fn assigned(&self) -> Vec<usize> {
+    pub(super) fn assigned(&self) -> Vec<usize> {
         let long = self.long.iter().flat_map(|&(model, value)| [model, value]);
         self.key_columns().into_iter().chain(self.targets.iter().copied()).chain(long).collect()
-    }
-
-    fn find_forecasts(&mut self, table: &mut Table, options: &ColumnOptions, leeway: Leeway) -> Result<()> {
-        let (assigned, ignored, chosen) =
-            (self.assigned(), candidates(&options.ignore), candidates(&options.experts));
-        let is_bound =
-            |column: usize| self.level.is_some() || interval_end(&table.columns[column].name).is_some();
-        let bounds: Vec<_> = (0..table.columns.len())
-            .filter(|&column| is_bound(column) && !self.targets.contains(&column))
-            .collect();
-        for column in bounds {
-            if let count @ 1.. = table.forgive_infinities(column) {
-                let name = quoted(&table.columns[column].name);
-                table.remarks.push(format!(
-                    "{} in column {name} counted as missing",
-                    counted(count, "infinite bound")
-                ));
-            }
-        }
-        let table = &*table;
-        for (column, own) in table.columns.iter().enumerate().filter(|(column, _)| !assigned.contains(column))
-        {
-            let (name, model) = (folded(&own.name), folded(model_in(&own.name)));
-            let is_chosen = self.long.is_none() && (chosen.contains(&name) || chosen.contains(&model));
-            let reason = match () {
-                () if is_unnamed(&own.name) && own.keys.as_ref().is_none_or(|keys| keys.is_blank()) => {
-                    continue;
-                }
-                () if is_unnamed(&own.name) && self.forecasts.is_empty()
-                    || name.starts_with("index_level") =>
-                {
-                    "row index"
-                }
-                () if is_unnamed(&own.name) => "no name",
-                () if ignored.contains(&name) || ignored.contains(&model) => "ignored",
-                () if is_chosen && own.slot.is_none() => {
-                    refuse!(
-                        "{}: column {} cannot be a forecast; take it out of --experts",
-                        table.name(),
-                        quoted(&own.name)
-                    )
-                }
-                () if is_chosen => "",
-                () if !chosen.is_empty() || self.long.is_some() => "not chosen",
-                () => ruled_out(&name, &model).unwrap_or_else(|| match () {
-                    () if table.is_text(column) => "text",
-                    () if is_counter(table, column) => "row index, id or calendar",
-                    () => "",
-                }),
-            };
-            if reason.is_empty() {
-                table.check_numbers(column, ", leave the cell empty, or --ignore the column")?;
-                self.forecasts.push(column);
-            } else {
-                self.unused.push((column, reason));
-            }
-        }
-        // A pivot's margin takes in the outcome, so as an expert it would leak.
-        if let Some(&target) = self.targets.first().filter(|_| chosen.is_empty()) {
-            let margins = take_total_columns(table, &mut self.forecasts, Some(target));
-            self.unused.extend(margins.into_iter().map(|column| (column, "totals")));
-        }
-        if let Some((_, value)) = self.long {
-            return table.check_numbers(value, ", or leave the cell empty");
-        }
-        if !leeway.continued {
-            let models: Vec<_> = table
-                .columns
-                .iter()
-                .flat_map(|column| [column.name.clone(), model_in(&column.name).to_owned()])
-                .collect();
-            let known = Lookup::new(&models);
-            for (option, list) in [("--experts", &options.experts), ("--ignore", &options.ignore)] {
-                for name in split_list(list, &known).iter().filter(|name| known.find(name).is_none()) {
-                    table.require(name, option)?;
-                }
-            }
-        }
-        if self.forecasts.is_empty() && !leeway.continued {
-            let unused = listed(
-                self.unused
-                    .iter()
-                    .map(|&(column, reason)| format!("{} ({reason})", table.columns[column].name)),
-            );
-            let seen = if unused.is_empty() { String::new() } else { format!(", only {unused}") };
-            refuse!(
-                "{}: no column holds forecasts{seen}; add one for each expert, or name them with --experts",
-                table.name()
-            );
-        }
-        Ok(())
     }
 }
 
@@ -367,8 +327,11 @@ fn value_column(table: &Table, options: &ColumnOptions, targets: &[usize]) -> Re
     if let Some(name) = &options.value {
         return table.require(name, "--value");
     }
+    if options.strict {
+        refuse!("{}: --strict guesses no role; name the column of forecasts with --value", table.name());
+    }
     let usable = |column: &usize| table.columns[*column].slot.is_some() && !targets.contains(column);
-    for name in VALUES {
+    for name in VALUES.into_iter().chain([MEAN]) {
         if let Some(column) = table.find(name)?.filter(usable) {
             return Ok(column);
         }

@@ -5,13 +5,14 @@ use crate::combine::layout::events::{Classes, event_numbers, indicators};
 use crate::combine::layout::{files, hub};
 use crate::combine::options::{ColumnOptions, Options};
 use crate::combine::schema::roles::Roles;
-use crate::combine::schema::vocabulary::{HUB, HUB_TIMES, SERIES};
+use crate::combine::schema::vocabulary::{HUB, HUB_TIMES, OBSERVATIONS, SERIES};
 use crate::error::refuse;
-use crate::names::KEY_BREAK;
+use crate::names::{KEY_BREAK, Lookup, candidates, split_list};
 use crate::schema::timeline;
 use crate::schema::vocabulary::{TIMES, is_counter, is_unnamed};
-use crate::table::{Groups, Input, Row, Table, Want, is_missing};
+use crate::table::{Groups, Input, Row, Source, Table, Want, is_missing, stack};
 use crate::text::{folded, listed, quoted};
+use crate::time::calendar::step_of;
 use crate::time::{self, Dates, Times};
 use foldhash::HashMap;
 use hedgerow::Monitor;
@@ -19,7 +20,6 @@ use hedgerow::combine::Event;
 use hedgerow::internal::Clock;
 use std::ops::Range;
 
-pub(crate) const OBSERVATIONS: [&str; 5] = ["y", "observation", "oracle_value", "actual", "value"];
 const AS_OF: &str = "as_of";
 
 /// One version of an outcome.
@@ -36,6 +36,7 @@ pub(crate) struct Version {
 pub(crate) struct OutcomeTable {
     pub table: Table,
     pub column: usize,
+    pub time: Option<usize>,
     pub clock: Option<Clock>,
     /// Whether rows are matched by their number, for want of a time.
     pub by_position: bool,
@@ -48,22 +49,30 @@ pub(crate) struct OutcomeTable {
 }
 
 impl OutcomeTable {
+    /// Reads the columns that may match those of the forecasts.
     pub fn read(
-        input: &Input,
+        inputs: &[Input],
         forecasts: &Table,
         roles: &Roles,
-        options: &Options,
-        dates: Dates,
+        (options, columns): (&Options, &ColumnOptions),
         monitor: &Monitor,
-    ) -> Result<Self> {
+    ) -> Result<Table> {
         let name = |column: usize| folded(&forecasts.columns[column].name);
         let by: Vec<_> = roles.by.iter().map(|&column| name(column)).collect();
-        let own_time = roles.time.map(name).filter(|name| !is_unnamed(name));
-        let times: Vec<_> = own_time.as_deref().into_iter().chain(TIMES).chain(HUB_TIMES).collect();
+        let mut times = candidates(&columns.outcome_time);
+        times.extend(
+            roles
+                .time
+                .iter()
+                .chain(&roles.time_parts)
+                .map(|&column| name(column))
+                .filter(|name| !is_unnamed(name)),
+        );
+        times.extend(TIMES.into_iter().chain(HUB_TIMES).chain([AS_OF]).map(String::from));
         let events: Vec<_> = roles.event_columns().into_iter().chain(roles.class).map(name).collect();
         let want = |name: &String| match folded(name) {
             name if events.contains(&name) => Want::Key,
-            name if times.contains(&&*name) || name == AS_OF => Want::Time,
+            name if times.contains(&name) => Want::Time,
             name if by.contains(&name)
                 || SERIES.contains(&&*name)
                 || HUB[..2].contains(&&*name)
@@ -74,34 +83,49 @@ impl OutcomeTable {
             _ if roles.class.is_some() => Want::Both,
             _ => Want::Guess,
         };
-        let input = input
-            .path()
-            .filter(|path| path.ends_with("target-data"))
-            .and_then(|path| hub::target_data(path, roles.class.is_some()))
-            .map_or_else(|| input.clone(), Input::Path);
-        let mut table = files::read(&[input], &options.read, monitor, |heading| {
-            (heading.names.iter().map(want).collect(), false)
-        })?;
+        let folder = inputs.iter().filter_map(Input::path).find(|path| path.ends_with("target-data"));
+        let found = folder
+            .map(|folder| hub::target_data(folder, roles.class.is_some()))
+            .filter(|found| !found.is_empty());
+        let choose = |source: &mut Source| (source.heading.names.iter().map(want).collect(), ());
+        let (files, remarks) =
+            files::read(found.as_deref().unwrap_or(inputs), &options.read, monitor, choose)?;
+        let mut tables = files.into_iter().map(|file| Ok(file.read?.0)).collect::<Result<Vec<_>>>()?;
+        if roles.output_type.is_some() {
+            hub::name_targets(&mut tables, forecasts, roles);
+        }
+        let mut table = stack(tables)?;
+        table.remarks.extend(remarks);
+        Ok(table)
+    }
+
+    /// `known` are the forecasts' times.
+    pub fn new(
+        mut table: Table,
+        forecasts: &Table,
+        roles: &Roles,
+        options: &ColumnOptions,
+        (known, dates): (&Times, Dates),
+    ) -> Result<Self> {
+        let name = |column: usize| folded(&forecasts.columns[column].name);
+        let by: Vec<_> = roles.by.iter().map(|&column| name(column)).collect();
         if let Some(column) = table.find(HUB[0])? {
             let kinds: &[&str] =
                 if roles.class.is_some() { &["pmf"] } else { &["quantile", "mean", "median", "sample"] };
             let wanted = table.keys(column).map(|kind| is_missing(kind) || kinds.contains(&kind));
             table.retain(|row| wanted[row]);
         }
-        let time = table
-            .find_any(&times)?
-            .or_else(|| timeline::dated_index(&table))
-            .filter(|_| roles.time.is_some());
-        timeline::drop_non_rounds(&mut table, time);
+        let time = time_column(&mut table, (forecasts, roles), options, (known, dates))?;
+        timeline::drop_non_rounds(&mut table, time, &[]);
         let class = roles.class.map(|column| table.find(&name(column))).transpose()?.flatten();
-        let column =
-            outcome_column(&table, options.columns.target.as_deref()).or_else(|error| class.ok_or(error))?;
+        let column = outcome_column(&table, options.target.as_deref().or(options.given.response.as_deref()))
+            .or_else(|error| class.ok_or(error))?;
         let (values, events) = match roles.class.is_some() || !roles.event.is_empty() {
             true if time.is_none() => refuse!(
                 "{}: outcomes of events are matched by their time; give both tables a time column of one name, and set --time to it",
                 table.name()
             ),
-            true => of_events(&table, (column, class), (forecasts, roles), &options.columns)?,
+            true => of_events(&table, (column, class), (forecasts, roles), options)?,
             false => (numbers(&table, column)?, Vec::new()),
         };
 
@@ -115,24 +139,42 @@ impl OutcomeTable {
             };
             keys.push(found.filter(|_| Some(own) != roles.output_type));
         }
-        let lacks_target = |(&own, key): (&usize, &Option<usize>)| {
-            key.is_none() && name(own) == "target" && forecasts.keys(own).groups().first_rows.len() > 1
+        // Without a key that tells series apart, one would get another's outcomes.
+        let present =
+            roles.by.iter().zip(&keys).filter(|own| own.1.is_some() || Some(*own.0) == roles.output_type);
+        let present = || {
+            present
+                .clone()
+                .map(|own| forecasts.groups(*own.0))
+                .fold(Groups::of((0..forecasts.rows).map(|_| ())), Groups::and)
         };
-        if roles.output_type.is_some() && roles.by.iter().zip(&keys).any(lacks_target) {
+        let splits =
+            |own: usize| present().and(forecasts.groups(own)).first_rows.len() > present().first_rows.len();
+        if let Some((&own, _)) =
+            roles.by.iter().zip(&keys).find(|own| own.1.is_none() && time.is_some() && splits(*own.0))
+        {
+            let key = quoted(&forecasts.columns[own].name);
             refuse!(
-                "{}: the forecasts have several targets, and no column here says which one an outcome is for; add the \
-                 column target, or name the hub's oracle output with --outcomes",
-                table.name()
+                "{}: the forecasts have several series by {key}, and no column here says which one an outcome is for; add the column {key}, {}",
+                table.name(),
+                if roles.output_type.is_some() {
+                    "or name the hub's oracle output with --outcomes"
+                } else {
+                    "or name it with --horizon if it counts steps ahead"
+                }
             );
         }
         // A hub's oracle output has one version, and its as_of only says when that was taken.
         let as_of = table.find(AS_OF)?.filter(|_| folded(&table.columns[column].name) != "oracle_value");
         let columns: Vec<_> = time.into_iter().chain(as_of.filter(|_| time.is_some())).collect();
         let mut read = time::read(&table, &columns, dates)?.into_iter();
-        let (times, published): (Times, Times) =
+        let (times, mut published): (Times, Times) =
             (read.next().unwrap_or_default(), read.next().unwrap_or_default());
         time.map_or(Ok(()), |column| timeline::check_complete(&table, column, &times.values))?;
 
+        if roles.output_type.is_some() {
+            postpone_snapshots(&times, &mut published.values);
+        }
         let one_series = || Groups { of_row: vec![0; table.rows], first_rows: vec![0; table.rows.min(1)] };
         let groups = keys
             .iter()
@@ -172,10 +214,12 @@ impl OutcomeTable {
         let clash = |pair: &&[Version]| key(&pair[0]) == key(&pair[1]) && pair[0].value != pair[1].value;
         if let Some(&[first, second]) = versions.windows(2).find(clash).filter(|_| time.is_some()) {
             refuse!(
-                "{}: the outcomes {} and {} disagree; delete one, or give both tables the same series columns",
+                "{}: the outcomes {} and {} disagree; {}",
                 table.places(Row(first.row as usize), Row(second.row as usize)),
                 first.value,
-                second.value
+                second.value,
+                time.and_then(|column| time::clock_change_hint(&table.keys(column).get(first.row as usize)))
+                    .unwrap_or("delete one, or give both tables the same series columns")
             );
         }
         versions.dedup_by_key(|version| key(version));
@@ -188,7 +232,17 @@ impl OutcomeTable {
         }
         let has_key: Vec<_> = keys.iter().map(Option::is_some).collect();
         let (by_position, has_versions) = (time.is_none(), published.clock.is_some());
-        Ok(Self { table, column, clock: times.clock, by_position, has_versions, has_key, series, versions })
+        Ok(Self {
+            table,
+            column,
+            time,
+            clock: times.clock,
+            by_position,
+            has_versions,
+            has_key,
+            series,
+            versions,
+        })
     }
 
     pub fn all(&self) -> &[Version] {
@@ -234,6 +288,79 @@ impl OutcomeTable {
             .iter()
             .min_by_key(|(_, range)| range.start)
             .map(|(name, range)| (&**name, self.versions[range.start].time))
+    }
+}
+
+/// The outcomes' time: the column that is named, or else the one with the most of the forecasts' times.
+fn time_column(
+    table: &mut Table,
+    (forecasts, roles): (&Table, &Roles),
+    options: &ColumnOptions,
+    (known, dates): (&Times, Dates),
+) -> Result<Option<usize>> {
+    let Some(own) = roles.time else { return Ok(None) };
+    let name = |column: &usize| forecasts.columns[*column].name.clone();
+    let given =
+        split_list(&options.outcome_time, &Lookup::new(table.columns.iter().map(|column| &column.name)));
+    let mut parts =
+        given.iter().map(|name| table.require(name, "--outcome-time")).collect::<Result<Vec<_>>>()?;
+    if parts.is_empty() {
+        parts = roles
+            .time_parts
+            .iter()
+            .map(|part| table.find(&name(part)))
+            .collect::<Result<Option<_>>>()?
+            .unwrap_or_default();
+    }
+    let own = name(&own);
+    let names: Vec<_> = [&*own]
+        .into_iter()
+        .filter(|name| !is_unnamed(name))
+        .chain(TIMES.into_iter().chain(HUB_TIMES).filter(|_| !options.strict))
+        .collect();
+    let named = table.find_any(&names)?.filter(|&column| table.columns[column].keys.is_some());
+    Ok(match parts[..] {
+        [only] => Some(only),
+        [_, ..] => Some(time::join_parts(table, &parts)?),
+        [] if named.is_some() || options.strict => named,
+        [] => {
+            let known: foldhash::HashSet<_> = known.values.iter().collect();
+            let is_dated = |&column: &usize| {
+                timeline::holds_dates(table, column) && folded(&table.columns[column].name) != AS_OF
+            };
+            let hits = |column: usize| {
+                time::read(table, &[column], dates)
+                    .map_or(0, |read| read[0].values.iter().filter(|time| known.contains(time)).count())
+            };
+            let mut ranked: Vec<_> =
+                (0..table.columns.len()).filter(is_dated).map(|column| (hits(column), column)).collect();
+            ranked.sort_unstable();
+            if let [.., (next, other), (most, best)] = ranked[..]
+                && 2 * next >= most
+            {
+                let [best, other] = [best, other].map(|column| quoted(&table.columns[column].name));
+                refuse!(
+                    "{}: {best} and {other} could both be the outcomes' time; name it with --outcome-time",
+                    table.name()
+                );
+            }
+            ranked.pop().map(|own| own.1)
+        }
+    })
+}
+
+/// A hub's snapshot that holds the outcome for its own date was published after it, and counts from the next time on.
+fn postpone_snapshots(times: &Times, published: &mut [i64]) {
+    let early: foldhash::HashSet<_> =
+        published.iter().zip(&times.values).filter(|own| own.0 <= own.1).map(|own| *own.0).collect();
+    if !early.is_empty() {
+        let mut sorted = times.values.clone();
+        sorted.sort_unstable();
+        let step = step_of(sorted.into_iter()).unwrap_or(1);
+        published
+            .iter_mut()
+            .filter(|date| **date != time::MISSING && early.contains(date))
+            .for_each(|date| *date = date.saturating_add(step));
     }
 }
 
@@ -295,7 +422,7 @@ fn check_other_keys(
             if !(same_keys || same_numbers || is_unnamed(&own.name) && twins.is_none()) {
                 refuse!(
                     "{}: the tables share no time column, and column {name} does not show that their rows pair up in \
-                     order; give both a time column of one name, and set --time to it",
+                     order; name the outcomes' with --outcome-time, and the forecasts' with --time",
                     outcomes.name()
                 );
             }

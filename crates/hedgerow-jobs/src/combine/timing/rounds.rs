@@ -36,6 +36,8 @@ pub(crate) struct Rounds {
     pub tracks: Vec<Track>,
     /// With a state, each series' outcomes by time.
     pub arrivals: Vec<Vec<Outcome>>,
+    /// For each record, whether it came with no cutoff; empty if none did.
+    pub has_no_cutoff: Vec<bool>,
     /// Rows with no cutoff: how many, how many of them lie beyond the horizons learned, and the longest such horizon.
     pub future: (usize, usize, i32),
     /// The experts that gave forecasts with only some of the levels, and how many.
@@ -151,6 +153,14 @@ impl Sorter<'_> {
             }
         }
         if let Some((first, count)) = reconciler.revisions {
+            if let Some(column) =
+                roles.horizon.filter(|_| roles.cutoff.is_none() && 4 * count > records.count)
+            {
+                refuse!(
+                    "{first} disagree, as most do, so the time may be when the forecasts were made; add a column with the time that {} leads to, and name it with --time",
+                    quoted(&table.columns[column].name)
+                );
+            }
             rounds.warnings.push(format!(
                 "{first} disagree, as do {count} such pairs in all; each window learns from its own"
             ));
@@ -198,6 +208,7 @@ impl Sorter<'_> {
         if !reconciles {
             rounds.outcomes = in_order(outcomes, &order);
         }
+        rounds.has_no_cutoff = future;
         rounds.records = order.into_iter().map(|record| record.0).collect();
         Ok(rounds)
     }

@@ -114,6 +114,19 @@ impl Reconciler<'_> {
             }
             same
         });
+        // With no dates of publication, what a hub's round still forecasts was not known to it.
+        if self.hub_lag > 0 && !self.outcome_table.is_some_and(|outcome_table| outcome_table.has_versions) {
+            for (cutoff, time) in own
+                .iter()
+                .filter_map(|&record| Some((cutoff(record)?, time(record))))
+                .filter(|own| own.0 >= own.1)
+            {
+                let start = known.partition_point(|known| known.first.time < time);
+                for known in known[start..].iter_mut().take_while(|known| known.first.time == time) {
+                    known.first.due = known.first.due.max(cutoff + 1);
+                }
+            }
+        }
         Ok(())
     }
 
@@ -139,6 +152,6 @@ impl Reconciler<'_> {
         };
         let last = if first.event == event { last } else { value };
         self.matched += usize::from(row.is_none());
-        if row.is_some() && !own.is_nan() { (own, time, own) } else { (value, first.due, last) }
+        if row.is_some() && !own.is_nan() { (own, first.due, own) } else { (value, first.due, last) }
     }
 }

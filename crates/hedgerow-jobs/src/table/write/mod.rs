@@ -14,6 +14,11 @@ use hedgerow::Monitor;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
+pub(crate) fn is_parquet(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|ending| ending.eq_ignore_ascii_case("parquet") || ending.eq_ignore_ascii_case("pq"))
+}
+
 impl Sheet<'_> {
     /// Writes in the format that the name's ending asks for.
     pub fn write(&self, path: &Path, monitor: &Monitor) -> Result<Output> {
@@ -24,9 +29,12 @@ impl Sheet<'_> {
             packed: name.ends_with(".gz"),
             terminal: path == "-" && io::stdout().is_terminal(),
         };
-        let is_parquet = name.ends_with(".parquet");
         Output::write(path, |out| {
-            if is_parquet { self.write_parquet(out, monitor) } else { self.write_csv(out, csv, monitor) }
+            if is_parquet(path) {
+                self.write_parquet(out, monitor)
+            } else {
+                self.write_csv(out, csv, monitor)
+            }
         })
     }
 }

@@ -2,7 +2,9 @@
 
 use super::sheet::{Cells, Sheet};
 use crate::table::keys::{Keys, Text};
+use crate::table::typed::pick;
 use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
+use arrow_schema::{DataType, Field, Schema};
 use hedgerow::Monitor;
 use rayon::prelude::*;
 use std::io::{self, Write};
@@ -12,22 +14,39 @@ const CELLS_IN_A_ROW_GROUP: usize = 1 << 19;
 
 impl Sheet<'_> {
     pub(super) fn write_parquet(&self, out: &mut (dyn Write + Send), monitor: &Monitor) -> io::Result<()> {
-        use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowWriter, compute_leaves};
+        use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowLeafColumn, ArrowWriter, compute_leaves};
         use parquet::file::properties::{EnabledStatistics, WriterProperties};
-        let mut properties = WriterProperties::builder().set_compression(parquet::basic::Compression::SNAPPY);
+        // Parquet has dates only in days. Without this, one in milliseconds would be written as a bare number.
+        let has_date64 = self.columns.iter().any(|(_, cells)| {
+            matches!(cells, Cells::Keys(keys) if matches!(&**keys, Keys::Whole(whole) if whole.kind == DataType::Date64))
+        });
+        let mut properties = WriterProperties::builder()
+            .set_coerce_types(has_date64)
+            .set_compression(parquet::basic::Compression::SNAPPY);
         for (name, _) in self.columns.iter().filter(|(_, cells)| matches!(cells, Cells::Numbers(_))) {
             // Forecasts neither repeat nor pack.
             properties = (properties.set_column_dictionary_enabled(name.as_str().into(), false))
                 .set_column_statistics_enabled(name.as_str().into(), EnabledStatistics::None)
                 .set_column_compression(name.as_str().into(), parquet::basic::Compression::UNCOMPRESSED);
         }
-        let types: Vec<_> = self.columns.iter().map(|(_, cells)| Stored::of(cells)).collect();
+        let mut types: Vec<_> = self.columns.iter().map(|(_, cells)| Stored::of(cells)).collect();
+        for &(column, typed) in &self.typed {
+            types[column] = Stored::Typed(
+                typed.named(&self.columns[column].0),
+                typed.joined().map_err(io::Error::other)?,
+            );
+        }
         let batch = |rows: std::ops::Range<usize>| {
             let array = |((name, cells), stored): (&(String, Cells), &Stored)| {
-                Ok((name.clone(), self.array(cells, stored, rows.clone())?, true))
+                let array = self.array(cells, stored, rows.clone())?;
+                Ok(match stored {
+                    Stored::Typed(field, _) => (field.clone(), array),
+                    _ => (Field::new(name, array.data_type().clone(), true), array),
+                })
             };
-            let arrays: io::Result<Vec<_>> = self.columns.par_iter().zip(&types).map(array).collect();
-            RecordBatch::try_from_iter_with_nullable(arrays?).map_err(io::Error::other)
+            let (fields, arrays): (Vec<_>, Vec<_>) =
+                self.columns.par_iter().zip(&types).map(array).collect::<io::Result<_>>()?;
+            RecordBatch::try_new(Arc::new(Schema::new(fields)), arrays).map_err(io::Error::other)
         };
         let unwrapped = |error| match error {
             parquet::errors::ParquetError::External(inner) => {
@@ -42,15 +61,18 @@ impl Sheet<'_> {
         let group_rows = CELLS_IN_A_ROW_GROUP.div_ceil(self.columns.len().clamp(1, 32));
         for (index, first) in (0..self.rows).step_by(group_rows).enumerate() {
             let batch = batch(first..self.rows.min(first + group_rows))?;
-            let encode = |(column, mut writer): (usize, ArrowColumnWriter)| {
-                compute_leaves(schema.field(column), batch.column(column))?
-                    .iter()
-                    .try_for_each(|leaf| writer.write(leaf))?;
+            let encode = |(leaf, mut writer): (&ArrowLeafColumn, ArrowColumnWriter)| {
+                writer.write(leaf)?;
                 writer.close()
             };
             let mut write_group = || {
+                let mut leaves = Vec::new();
+                for (field, array) in schema.fields().iter().zip(batch.columns()) {
+                    leaves.extend(compute_leaves(field, array)?);
+                }
+                let writers = factory.create_column_writers(index)?;
                 let chunks: parquet::errors::Result<Vec<_>> =
-                    factory.create_column_writers(index)?.into_par_iter().enumerate().map(encode).collect();
+                    leaves.par_iter().zip(writers).map(encode).collect();
                 let mut group = writer.next_row_group()?;
                 chunks?.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
                 group.close()
@@ -64,6 +86,12 @@ impl Sheet<'_> {
 
     fn array(&self, cells: &Cells, stored: &Stored, rows: std::ops::Range<usize>) -> io::Result<ArrayRef> {
         let sources = rows.clone().map(|row| self.source_row(row));
+        if let Stored::Typed(field, array) = stored {
+            let picked = pick(array, sources.map(|row| row as u32));
+            return picked
+                .and_then(|array| arrow_cast::cast(&array, field.data_type()))
+                .map_err(io::Error::other);
+        }
         let text = match cells {
             Cells::Numbers(number) => {
                 let values: Vec<_> = rows.map(number).collect();
@@ -80,7 +108,7 @@ impl Sheet<'_> {
         Ok(match stored {
             Stored::Integers(values) => Arc::new(codes.map(|code| values[code]).collect::<Int64Array>()),
             Stored::Floats(values) => Arc::new(codes.map(|code| values[code]).collect::<Float64Array>()),
-            Stored::AsItIs => Arc::new(
+            Stored::AsItIs | Stored::Typed(..) => Arc::new(
                 codes
                     .map(|code| Some(text.entry(code)).filter(|entry| !entry.is_empty()))
                     .collect::<StringArray>(),
@@ -89,10 +117,11 @@ impl Sheet<'_> {
     }
 }
 
-/// The type that a text column gets in Parquet, with its entries in that type.
+/// The type that a column gets in Parquet, with its entries in that type.
 enum Stored {
     Integers(Vec<Option<i64>>),
     Floats(Vec<Option<f64>>),
+    Typed(Field, ArrayRef),
     AsItIs,
 }
 
