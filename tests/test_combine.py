@@ -174,7 +174,7 @@ def test_a_wild_row_is_named_and_still_scored(cli):
         ("time,horizon,y,a\n1,2,1,1\n", [], ['"horizon"', "--horizon"]),
         ("time,Origin,y,a\n1,0,1,1\n", [], ['"Origin"', "--cutoff"]),
         ("time,tau,y,a\n1,50,1,1\n", [], ['row 2, column "tau"', "between 0 and 1"]),
-        ("when,y,a\n2024-01-02,1,1\n2024-01-01,1,1\n", [], ["row 3", '--time "when"']),
+        ("year,y,a\n2024,1,1\n2023,1,1\n", [], ["row 3", '--time "year"']),
         ("series,y,a\nA,1,1\n", ["--pool"], ["--pool needs a time column"]),
     ],
 )

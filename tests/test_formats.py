@@ -103,6 +103,7 @@ def test_hubs_that_cannot_be_read_say_so(cli):
     assert "nothing was learned" in cli.run("combine", "hub").stderr
     two_targets = lambda rows: pd.concat([rows, rows.assign(target="deaths")])  # noqa: E731
     make_hub(cli, two_targets, time_series=lambda rows: rows.drop(columns="target"))
-    assert "several targets" in cli.error("combine", "hub")
+    assert 'several series by "target"' in cli.error("combine", "hub")
     cli.write("hub/model-output/third/2024-01-06-third.arrow", "")
-    assert "Arrow files" in cli.error("combine", "hub")
+    make_hub(cli)
+    assert "third.arrow" in cli.run("combine", "hub").stderr

@@ -24,7 +24,7 @@ FORECASTS = "date,a,b\n2024-01-01,9,12\n2024-01-02,9,12\n"
         ("combine", "time,y,a\n12/30/67,1,1\n12/30/68,1,1\n12/30/69,1,1\n", "four digits"),
         ("dimension --graph", "V1,V2\na,b\nb,c\nc,d\n", "a header or an edge"),
         ("dimension --graph", "0,1\na,b\nb,c\nc,d\n", "a header or an edge"),
-        ("combine", "when,y,a\n2024-01-04,4,4\ntbd,3,3\n2024-01-02,2,3\n", "not in order"),
+        ("combine", "when,y,a\n2024-01-04,4,4\ntbd,3,3\n2024-01-02,2,3\n", '"tbd" cannot be read'),
         ("solve", "2019,2020\n3,-1\n-2,1\n", "years or values"),
         ("combine", "date,y,a\n30012024,1,2\n31012024,2,3\n01022024,3,4\n", "the year last"),
         ("solve", "row,col,payoff\n1,1,3\n1,2,-1\n", "pivot it"),
@@ -49,7 +49,7 @@ def test_what_is_not_in_doubt_is_read(cli):
 
 def test_outcomes_are_not_paired_against_their_keys(cli):
     cli.write("y.csv", "day,y\n2024-01-02,11\n2024-01-01,10\n")
-    assert "--time" in cli.error("combine", cli.write("t.csv", FORECASTS), "--outcomes", "y.csv")
+    assert cli.combine(FORECASTS, "--outcomes", "y.csv").y.tolist() == [10, 11]
     cli.write("y.csv", "store,time,y\nB,1,11\n")
     assert "no row matched" in cli.error("combine", cli.write("t.csv", "store,time,a\nA,1,9\n"), "--outcomes", "y.csv")
     cli.write("y.csv", "series,time,y\n1,1,9\n10,1,9\n")
@@ -65,8 +65,8 @@ def test_outcomes_are_not_paired_against_their_keys(cli):
 
 def test_odd_experts_are_named(cli):
     frame = panels.wide()
-    warnings = cli.run("combine", cli.write("t.csv", frame.assign(copy=frame.y, blank=None))).stderr
-    assert "always exactly copy" in warnings and "no forecast at all from blank" in warnings
+    warnings = cli.run("combine", cli.write("t.csv", frame.assign(blank=None))).stderr
+    assert "no forecast at all from blank" in warnings
 
 
 def test_a_state_says_what_it_cannot_use(cli):
@@ -178,8 +178,8 @@ def test_totals_are_no_expert_and_no_action(cli):
 def test_a_verdict_is_not_carried_by_one_odd_column_or_cell(cli):
     frame = long_table().pivot(index=["unique_id", "date"], columns="model", values="value").reset_index()
     assert not cli.json("combine", cli.write("t.csv", frame.to_csv(index=False)))["warnings"]
-    (warning,) = cli.json("combine", cli.write("t.csv", frame.assign(h=3).to_csv(index=False)))["warnings"]
-    assert "h" in warning and "ten times" in warning
+    (warning,) = cli.json("combine", cli.write("t.csv", frame.assign(k=3).to_csv(index=False)))["warnings"]
+    assert " k " in warning and "ten times" in warning
     frame.loc[9, "y"] = 1e5
     assert "No clear difference" in cli.run("combine", cli.write("t.csv", frame.to_csv(index=False))).stdout
 

@@ -122,7 +122,7 @@ TIMES = [
 @pytest.mark.parametrize("times", TIMES, ids=lambda times: times[0])
 def test_times_order_the_rows_and_are_written_back(cli, times):
     shuffled = FRAME.assign(time=times).sample(frac=1, random_state=1)
-    output = cli.combine(shuffled)
+    output = cli.combine(shuffled, "--horizon", "1")
     assert list(read(cli.folder / "out.csv", dtype=str).time) == list(shuffled.time)
     assert list(output.combined) == list(cli.combine(CLEAN).combined[shuffled.index])
 
@@ -202,9 +202,7 @@ def test_parquet_keys_keep_their_types(cli):
     }
     pq.write_table(pa.table({**keys, "y": [1, 2], "a": pa.array([1.5, None], pa.float32())}), cli.folder / "t.parquet")
     cli.run("combine", "t.parquet", "-o", "out.parquet")
-    assert pq.read_table(cli.folder / "out.parquet").equals(
-        pa.table({**keys, "y": [1.0, 2.0], "combined": [1.5, None]})
-    )
+    assert pq.read_table(cli.folder / "out.parquet").equals(pa.table({**keys, "y": [1, 2], "combined": [1.5, None]}))
 
 
 def hub(cli, published):

@@ -101,6 +101,10 @@ def native(table: Any, levels: Mapping[str, Any] | None = None) -> Any:
         return {name: _plain(values) for name, values in columns}
     if isinstance(table, Mapping):
         return {name: _plain(values) for name, values in table.items()}
+    if library(table) == "polars" and hasattr(table, "width"):
+        # Polars exports a column of nulls in a form that Arrow rejects.
+        polars = importlib.import_module("polars")
+        return table.cast({polars.Null: polars.Float64}) if polars.Null in table.dtypes else table
     if is_path(table) or hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema"):
         return table
     raise TypeError(

@@ -19,7 +19,9 @@ def _is_table(value: object) -> bool:
 def _matrix(value: Any, what: str) -> Any:
     """An array of doubles; or a table, in which a pandas index labels the rows."""
     if not isinstance(value, np.ndarray) and _is_table(value):
-        return _frames.native(value, _frames.index_levels(value, numbers=False) if _frames.library(value) == "pandas" else None)
+        return _frames.native(
+            value, _frames.index_levels(value, numbers=False) if _frames.library(value) == "pandas" else None
+        )
     array = floats(value, what)
     if array.ndim != 2:
         raise ValueError(f"{what} must have 2 dimensions, not {array.ndim}")

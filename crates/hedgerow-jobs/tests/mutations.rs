@@ -55,16 +55,26 @@ const SHEET: &str = r#"<worksheet><sheetData><row r="1"><c r="A1" t="str"><v>y</
 
 fn workbook(sheet: &[u8]) -> Vec<u8> {
     let link = |kind: &str, target: &str| {
-        format!(r#"<Relationships><Relationship Id="r" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}" Target="{target}"/></Relationships>"#)
+        format!(
+            r#"<Relationships><Relationship Id="r" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}" Target="{target}"/></Relationships>"#
+        )
     };
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in [
         ("_rels/.rels", link("officeDocument", "xl/workbook.xml").as_bytes()),
         ("xl/_rels/workbook.xml.rels", link("worksheet", "worksheets/s.xml").as_bytes()),
-        ("xl/workbook.xml", br#"<workbook xmlns:r="r"><sheets><sheet name="s" sheetId="1" r:id="r"/></sheets></workbook>"#),
+        (
+            "xl/workbook.xml",
+            br#"<workbook xmlns:r="r"><sheets><sheet name="s" sheetId="1" r:id="r"/></sheets></workbook>"#,
+        ),
         ("xl/worksheets/s.xml", sheet),
     ] {
-        archive.start_file(name, zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored)).unwrap();
+        archive
+            .start_file(
+                name,
+                zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
+            )
+            .unwrap();
         archive.write_all(text).unwrap();
     }
     archive.finish().unwrap().into_inner()
@@ -84,7 +94,12 @@ static BINARIES: LazyLock<[Vec<u8>; 4]> = LazyLock::new(|| {
     let mut parquet = parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
     parquet.write(&batch).unwrap();
     let header = format!("{:117}\n", "{'descr': '<f8', 'fortran_order': False, 'shape': (2, 2), }");
-    let array = [&b"\x93NUMPY\x01\x00\x76\x00"[..], header.as_bytes(), &[1.0, 0.0, -1.0, 2.0].map(f64::to_le_bytes).concat()].concat();
+    let array = [
+        &b"\x93NUMPY\x01\x00\x76\x00"[..],
+        header.as_bytes(),
+        &[1.0, 0.0, -1.0, 2.0].map(f64::to_le_bytes).concat(),
+    ]
+    .concat();
     [gzip.finish().unwrap(), parquet.into_inner().unwrap(), workbook(SHEET.as_bytes()), array]
 });
 
@@ -97,8 +112,13 @@ fn mutated(seed: u64) -> Vec<u8> {
         // Offsets and lengths must mostly stay right, or nothing past them is read.
         (_, Some(bytes)) => {
             let mut bytes = bytes.clone();
-            (0..random.random_range(0..4)).for_each(|_| *bytes.choose_mut(&mut random).unwrap() = random.random());
-            bytes.truncate(if random.random_ratio(1, 10) { random.random_range(0..bytes.len()) } else { bytes.len() });
+            (0..random.random_range(0..4))
+                .for_each(|_| *bytes.choose_mut(&mut random).unwrap() = random.random());
+            bytes.truncate(if random.random_ratio(1, 10) {
+                random.random_range(0..bytes.len())
+            } else {
+                bytes.len()
+            });
             bytes
         }
         // A checksum guards a workbook's cells, so they are changed before they are packed.
@@ -151,5 +171,5 @@ fn no_file_makes_a_job_panic() {
     }
     assert!(panicked.is_empty(), "{:?}", &panicked[..panicked.len().min(8)]);
     let reached = answered.iter().sum::<u64>() > count / 20 && !answered[SAMPLES.len()..].contains(&0);
-assert!(reached, "the mutations are too wild to reach past the first checks: {answered:?}");
+    assert!(reached, "the mutations are too wild to reach past the first checks: {answered:?}");
 }

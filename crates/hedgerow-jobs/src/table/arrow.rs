@@ -198,7 +198,7 @@ fn keys(array: &ArrayRef) -> std::result::Result<Keys, ArrowError> {
             Keys::Text(text)
         }
         DataType::Dictionary(_, values) => keys(&cast(array, values)?)?,
-        kind if is_whole(kind) => whole(array, kind)?,
+        kind if Whole::holds(kind) => whole(array, kind)?,
         kind if kind.is_floating() => {
             let floats = cast(array, &DataType::Float64)?;
             let bits =
@@ -233,12 +233,6 @@ fn keys(array: &ArrayRef) -> std::result::Result<Keys, ArrowError> {
             as_text.map_or_else(shown, |text| keys(&text))?
         }
     })
-}
-
-/// Whether keys of this type are kept as whole numbers.
-pub(super) fn is_whole(kind: &DataType) -> bool {
-    matches!(kind, DataType::Date32 | DataType::Date64 | DataType::Timestamp(..))
-        || kind.is_integer() && *kind != DataType::UInt64
 }
 
 fn whole(array: &ArrayRef, kind: &DataType) -> std::result::Result<Keys, ArrowError> {

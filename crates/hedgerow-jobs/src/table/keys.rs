@@ -58,6 +58,12 @@ impl Text {
 }
 
 impl Whole {
+    /// Whether keys of this type are kept as whole numbers.
+    pub fn holds(kind: &DataType) -> bool {
+        matches!(kind, DataType::Date32 | DataType::Date64 | DataType::Timestamp(..))
+            || kind.is_integer() && *kind != DataType::UInt64
+    }
+
     pub const MISSING: i64 = i64::MIN;
 
     /// Microseconds in one step, as a fraction; `None` for plain integers.

@@ -15,7 +15,7 @@ impl Typed {
         let is_kept = match field.data_type() {
             DataType::Float64 => !as_key,
             DataType::Utf8 => as_key,
-            kind => as_key && super::arrow::is_whole(kind),
+            kind => as_key && super::keys::Whole::holds(kind),
         };
         (!is_kept || field.extension_type_name().is_some())
             .then(|| Self { field: field.clone(), chunks: Vec::new() })

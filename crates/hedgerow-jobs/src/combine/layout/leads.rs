@@ -8,7 +8,7 @@ use crate::error::refuse;
 use crate::table::{Groups, Row, Table, is_missing};
 use crate::text::quoted;
 use crate::time::MISSING;
-use crate::time::calendar::{shifted, step_of, stepped};
+use crate::time::calendar::{DAY, shifted, step_of, stepped};
 use foldhash::HashSet;
 use hedgerow::internal::Clock;
 use jiff::Span;
@@ -18,6 +18,10 @@ enum Ahead {
     Steps(i32),
     Span(Span),
     Unknown,
+}
+
+fn divisor(a: i64, b: i64) -> i64 {
+    if b == 0 { a } else { divisor(b, a % b) }
 }
 
 /// Reads `7`, `h7` or `7d`.
@@ -100,7 +104,13 @@ pub(crate) fn set_cutoffs(
             for (rows, grid) in members.iter().zip(&grids) {
                 let own = step_of(grid.iter().copied()).or(*step).unwrap_or(1);
                 let counted = rows.iter().filter_map(|&row| Some((row, i64::from(steps(row)? + 1 - first))));
-                let by_step = |(row, steps): (usize, i64)| stepped(times[row], own, -steps, clock);
+                // Horizons such as 1, 5 and 9 leave no gap of one step, though every gap is whole steps.
+                let unit = if own < 28 * DAY {
+                    grid.windows(2).fold(own, |unit, pair| divisor(unit, pair[1].saturating_sub(pair[0])))
+                } else {
+                    own
+                };
+                let by_step = |(row, steps): (usize, i64)| stepped(times[row], unit, -steps, clock);
                 let by_rank =
                     |(row, steps): (usize, i64)| match grid.partition_point(|&time| time < times[row]) as i64
                         - steps

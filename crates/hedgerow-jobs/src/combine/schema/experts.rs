@@ -211,16 +211,22 @@ impl Roles {
                 stems.entry(stem).or_default().push((number, column));
             }
         }
-        let mut stems: Vec<_> = stems.into_values().filter(|own| own.len() > 1).collect();
+        stems.values_mut().for_each(|own| own.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        let is_mirrored = |own: &[(f64, usize)]| {
+            [1.0, 100.0]
+                .iter()
+                .any(|whole| (own[0].0 + own[own.len() - 1].0 - whole).abs() < 1e-9 && own[0].0 > 0.0)
+        };
+        let mut stems: Vec<_> = stems.into_values().filter(|own| own.len() > 1 && is_mirrored(own)).collect();
+        // Quantile regressions may be a few experts among many.
+        if 2 * stems.iter().map(Vec::len).sum::<usize>() <= self.forecasts.len() {
+            return Ok(());
+        }
         stems.sort_by_key(|own| own[0].1);
-        for mut own in stems {
-            own.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for own in stems {
             let (low, high) = (own[0], own[own.len() - 1]);
-            let is_mirrored =
-                [1.0, 100.0].iter().any(|whole| (low.0 + high.0 - whole).abs() < 1e-9 && low.0 > 0.0);
             let gaps = table.values(low.1).zip(table.values(high.1)).map(|(low, high)| high - low);
-            if is_mirrored
-                && own.len() < 50
+            if own.len() < 50
                 && !gaps.clone().any(|gap| gap < 0.0)
                 && gaps.filter(|&gap| gap > 0.0).nth(9).is_some()
             {

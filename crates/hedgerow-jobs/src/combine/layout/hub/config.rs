@@ -4,7 +4,6 @@ use crate::text::{folded, inert};
 use crate::{Error, Result};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
-use yaml_rust2::YamlLoader;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Config {
@@ -92,12 +91,15 @@ impl Config {
         let text = |ending| {
             std::fs::read_to_string(root.join("model-metadata").join(format!("{model}.{ending}"))).ok()
         };
-        let about = text("yml")
-            .or_else(|| text("yaml"))
-            .and_then(|text| YamlLoader::load_from_str(&text).ok()?.pop());
-        let declared = about.as_ref().and_then(|about| about["ensemble_of_hub_models"].as_bool());
-        let is_designated =
-            about.is_some_and(|about| about["team_model_designation"].as_str() == Some("ensemble"));
+        // Many of these files are not valid YAML, so a parser would refuse them.
+        let about = text("yml").or_else(|| text("yaml")).unwrap_or_default().to_lowercase();
+        let field = |key: &str| {
+            let value =
+                about.lines().find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(':'))?;
+            value.split(|letter: char| !letter.is_alphabetic()).find(|word| !word.is_empty())
+        };
+        let declared = field("ensemble_of_hub_models").map(|value| ["true", "yes"].contains(&value));
+        let is_designated = field("team_model_designation") == Some("ensemble");
         let (model, hub) = (model.to_lowercase(), folded(self.admin["name"].as_str().unwrap_or_default()));
         let is_own = |(team, name): (&str, &str)| {
             name.contains("ensemble") && (model.contains("hub") || hub.split('_').any(|word| word == team))

@@ -79,7 +79,14 @@ fn check_repeats(files: Vec<&mut Result<Table>>) {
     let mut seen = foldhash::HashSet::default();
     for file in files {
         let Ok(table) = file else { continue };
-        let own = event_numbers(table, &keys(table));
+        // Where a date says what a row is for, its horizon only repeats that.
+        let horizon = table
+            .find("horizon")
+            .ok()
+            .flatten()
+            .filter(|_| matches!(table.find_any(&HUB_TIMES), Ok(Some(_))));
+        let keys: Vec<_> = keys(table).into_iter().filter(|&column| Some(column) != horizon).collect();
+        let own = event_numbers(table, &keys);
         if let Some(row) = own.iter().position(|&key| !seen.insert(key)) {
             own[..row].iter().for_each(|key| _ = seen.remove(key));
             *file =

@@ -171,7 +171,7 @@ impl<'a, S: Simd> Learner<'a, S> {
         }
         let (centre, shift) =
             (centre(levels, case.inner).filter(|_| levels[0] < levels[levels.len() - 1]), state.shift[0][0]);
-        if let Some(centre) = centre {
+        if let Some(centre) = centre.filter(|_| trust > 0.0) {
             let spread = self::centre(levels, case.spreads).unwrap_or(0.0);
             for ((value, &score), own) in case.inner.iter_mut().zip(&*scores).zip(&*case.spreads) {
                 let more = DISAGREEMENT * score * spread.min(*own);
