@@ -28,6 +28,9 @@ pub struct ColumnOptions {
     /// The last time known when the row was forecast [default: cutoff]
     #[arg(long, value_name = "COL")]
     pub cutoff: Option<String>,
+    /// Numbers the windows of a backtest, each forecast from just before its first time
+    #[arg(long, value_name = "COL", conflicts_with_all = ["cutoff", "horizon"])]
+    pub fold: Option<String>,
     /// The row's quantile level [default: quantile or tau]
     #[arg(long, value_name = "COL")]
     pub quantile: Option<String>,
@@ -235,6 +238,7 @@ pub struct Options {
 impl Options {
     /// A horizon that is no number of steps gives each row a cutoff, and so belongs with the columns.
     pub(super) fn take_lead(&mut self) {
+        self.columns.given.lead = self.columns.fold.clone().map(|name| Lead::Window(Some(name)));
         if let Some(Horizon::Lead(lead)) =
             self.learning.horizon.take_if(|horizon| matches!(horizon, Horizon::Lead(_)))
         {

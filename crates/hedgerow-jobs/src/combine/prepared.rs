@@ -33,6 +33,8 @@ pub(crate) struct Prepared {
     pub settings: Settings,
     /// Whether the cutoffs only say that each time learns from those before it.
     pub one_step: bool,
+    /// Whether nothing said how far ahead the forecasts were made.
+    pub assumes_delay: bool,
 }
 
 impl Prepared {
@@ -190,8 +192,18 @@ impl Prepared {
             bench: settings.rule != Rule::Auto,
         }
         .sort()?;
-        let mut prepared =
-            Self { table, columns, hub, roles, records, rounds, outcome_table, settings, one_step };
+        let mut prepared = Self {
+            table,
+            columns,
+            hub,
+            roles,
+            records,
+            rounds,
+            outcome_table,
+            settings,
+            one_step,
+            assumes_delay: delay.is_none(),
+        };
         prepared.check_copies(state)?;
         if may_be_day_ahead {
             check_day_ahead(&prepared.table, &prepared.rounds.outcomes)?;

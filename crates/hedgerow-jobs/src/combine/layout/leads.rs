@@ -8,7 +8,7 @@ use crate::error::refuse;
 use crate::table::{Groups, Row, Table, is_missing};
 use crate::text::quoted;
 use crate::time::MISSING;
-use crate::time::calendar::{DAY, shifted, step_of, stepped};
+use crate::time::calendar::{shifted, step_of, stepped};
 use foldhash::HashSet;
 use hedgerow::internal::Clock;
 use jiff::Span;
@@ -18,10 +18,6 @@ enum Ahead {
     Steps(i32),
     Span(Span),
     Unknown,
-}
-
-fn divisor(a: i64, b: i64) -> i64 {
-    if b == 0 { a } else { divisor(b, a % b) }
 }
 
 /// Reads `7`, `h7` or `7d`.
@@ -46,7 +42,7 @@ pub(crate) fn set_cutoffs(
     let (times, clock) = (&records.times.values, records.times.clock);
     if roles.time.is_none() {
         refuse!(
-            "{}: this --horizon needs a time column; name it with --time, or give the horizon in steps",
+            "{}: --fold, or this --horizon, needs a time column; name it with --time, or give the horizon in steps",
             table.name()
         );
     }
@@ -104,13 +100,15 @@ pub(crate) fn set_cutoffs(
             for (rows, grid) in members.iter().zip(&grids) {
                 let own = step_of(grid.iter().copied()).or(*step).unwrap_or(1);
                 let counted = rows.iter().filter_map(|&row| Some((row, i64::from(steps(row)? + 1 - first))));
-                // Horizons such as 1, 5 and 9 leave no gap of one step, though every gap is whole steps.
-                let unit = if own < 28 * DAY {
-                    grid.windows(2).fold(own, |unit, pair| divisor(unit, pair[1].saturating_sub(pair[0])))
-                } else {
-                    own
+                // Horizons such as 1, 5 and 9 leave no gap of one step, but show its length by their own distance.
+                let mut by_time: Vec<_> = counted.clone().map(|(row, steps)| (times[row], steps)).collect();
+                by_time.sort_unstable();
+                let rise = by_time.windows(2).find(|pair| pair[1].0 > pair[0].0 && pair[1].1 > pair[0].1);
+                let unit =
+                    rise.map_or(own, |pair| pair[1].0.saturating_sub(pair[0].0) / (pair[1].1 - pair[0].1));
+                let by_step = |step: i64| {
+                    move |(row, steps): (usize, i64)| stepped(times[row], step.max(1), -steps, clock)
                 };
-                let by_step = |(row, steps): (usize, i64)| stepped(times[row], unit, -steps, clock);
                 let by_rank =
                     |(row, steps): (usize, i64)| match grid.partition_point(|&time| time < times[row]) as i64
                         - steps
@@ -122,8 +120,8 @@ pub(crate) fn set_cutoffs(
                 let windows = |cutoff: &dyn Fn((usize, i64)) -> i64| {
                     counted.clone().map(cutoff).collect::<HashSet<_>>().len()
                 };
-                let cutoff: &dyn Fn((usize, i64)) -> i64 =
-                    if windows(&by_step) < windows(&by_rank) { &by_step } else { &by_rank };
+                let ways: [&dyn Fn((usize, i64)) -> i64; 3] = [&by_rank, &by_step(own), &by_step(unit)];
+                let cutoff = ways.into_iter().min_by_key(|way| windows(way)).unwrap_or(&by_rank);
                 counted.for_each(|own| (cutoffs[own.0], horizons[own.0]) = (cutoff(own), own.1 as i32));
                 for &row in rows {
                     if let Some(Ahead::Span(span)) = cells[row] {

@@ -51,7 +51,12 @@ pub(crate) fn read(
         let mut columns = options.columns.clone();
         let is_nameless = library::recognise(source, &mut columns) && several;
         source.keeps_types = options.output.as_deref().is_some_and(is_parquet);
-        let (wants, needs_key) = read_plan(&source.heading, &columns, options.keep, several);
+        // Where files are models, --experts names files and not columns.
+        let plan = ColumnOptions {
+            experts: if is_nameless { Vec::new() } else { columns.experts.clone() },
+            ..columns.clone()
+        };
+        let (wants, needs_key) = read_plan(&source.heading, &plan, options.keep, several);
         (wants, Header { columns, needs_key, is_nameless })
     };
     let (files, mut remarks) = files::read(&inputs, &options.read, monitor, choose)?;

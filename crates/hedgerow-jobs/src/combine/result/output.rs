@@ -118,20 +118,11 @@ impl<'a> View<'a> {
         }
         for (offset, ending) in endings.iter().enumerate() {
             let value = move |row: usize| replay.combined[self.round(row * self.width + offset)];
-            match self.prepared.hub.as_ref().zip(roles.output_type).filter(|_| self.latest) {
-                Some((hub, kind)) => {
-                    let target = table.find("target").ok().flatten();
-                    let cell = move |column: usize, row: usize| {
-                        table.keys(column).get(records.row(Record::at(row)).0)
-                    };
-                    sheet.add_numbers("value", move |row| {
-                        hub.allowed(
-                            &target.map(|column| cell(column, row)).unwrap_or_default(),
-                            &cell(kind, row),
-                            value(row),
-                        )
-                    });
-                }
+            match self.prepared.hub.as_ref().filter(|_| self.latest) {
+                Some(hub) => sheet.add_numbers("value", move |row| {
+                    let (target, kind) = self.task_of(row);
+                    hub.allowed(&target, &kind, value(row))
+                }),
                 None => sheet.add_numbers(&self.prepared.result_name(ending), value),
             }
         }
@@ -142,6 +133,18 @@ impl<'a> View<'a> {
             });
         }
         self.wanted(sheet, self.width, replay)
+    }
+
+    /// A hub's target and output type for a record.
+    fn task_of(&self, record: usize) -> (Cow<'_, str>, Cow<'_, str>) {
+        let Prepared { table, records, roles, .. } = self.prepared;
+        let cell = |column: Option<usize>| {
+            column.map(|column| table.keys(column).get(records.row(Record::at(record)).0)).unwrap_or_default()
+        };
+        (
+            cell(roles.series_columns().find(|&column| table.columns[column].name == "target")),
+            cell(roles.output_type),
+        )
     }
 
     /// With `--latest`, keeps the rows of the newest cutoff, or else of the newest time. A hub takes no empty value.
@@ -157,11 +160,14 @@ impl<'a> View<'a> {
             Some(&is_future) => is_future,
             None => {
                 Some(time(row)) == newest
-                    && !(hub.is_some() && replay.combined[self.round(row * step)].is_nan())
+                    && hub.as_ref().is_none_or(|hub| {
+                        let (target, kind) = self.task_of(row * step);
+                        !replay.combined[self.round(row * step)].is_nan() && hub.takes(&target, &kind)
+                    })
             }
         };
         let rows = (0..sheet.rows).filter(is_wanted).map(|row| row as u32).collect();
-        sheet.only(rows)
+        Sheet { has_integers: hub.is_some(), ..sheet.only(rows) }
     }
 
     /// How many rows of interval columns have a point forecast, and nothing else.

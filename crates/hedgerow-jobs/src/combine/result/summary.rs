@@ -25,7 +25,7 @@ pub struct ColumnRoles {
     pub outcome_time: Option<String>,
     /// The library or hub whose layout the table has.
     pub layout: Option<&'static str>,
-    /// The column of steps ahead, or the duration.
+    /// The column of steps ahead or of folds, or the duration.
     pub horizon: Option<String>,
     pub by: Vec<String>,
     pub cutoff: Option<String>,
@@ -172,6 +172,17 @@ impl Summary {
                 .filter(is_silent)
                 .map(|(name, _)| name),
         );
+        let is_too_good = |card: &Scorecard| {
+            card.scored_rows >= 10
+                && card
+                    .scores
+                    .combined
+                    .zip(card.scores.best_convex)
+                    .is_some_and(|(own, best)| 2.0 * own < best)
+        };
+        if prepared.assumes_delay && points.as_ref().is_some_and(is_too_good) {
+            warnings.push("each error foretells the next, as it does in forecasts from one origin; if these were made more than one step ahead, this gain is not real, so give --horizon".into());
+        }
         let crossing = listed(&rounds.crossing);
         warnings.extend((!crossing.is_empty()).then(|| format!("the quantiles of {crossing} mostly cross; check that the ends of its intervals are not swapped")));
         warnings.extend((!silent.is_empty()).then(|| format!("there is no forecast at all from {silent}")));
@@ -210,7 +221,11 @@ impl Summary {
                     .as_ref()
                     .and_then(|own| Some(own.table.columns[own.time?].name.clone())),
                 layout: columns.given.layout,
-                horizon: roles.horizon.map(name).or_else(|| columns.given.lead.as_ref()?.spelled()),
+                horizon: roles
+                    .horizon
+                    .or(roles.window)
+                    .map(name)
+                    .or_else(|| columns.given.lead.as_ref()?.spelled()),
                 by: roles.series_columns().map(name).collect(),
                 class: roles.class.map(name),
                 event: roles.event.iter().copied().map(name).collect(),

@@ -61,6 +61,9 @@ pub(crate) fn recall(options: &mut Options, state: &CombinerState) -> Result<()>
         }
         _ => {}
     }
+    if let Some(name) = saved("fold").filter(|_| columns.given.lead.is_none()) {
+        (columns.given.lead, columns.fold) = (Some(Lead::Window(Some(name.clone()))), Some(name));
+    }
     columns.given.step = saved("step").and_then(|step| step.parse().ok());
     columns.given.recalled = saved("schema").is_some();
     columns.dates = columns.dates.or_else(|| ValueEnum::from_str(&saved("dates")?, true).ok());
@@ -169,6 +172,7 @@ pub(super) fn remember(state: &mut CombinerState, options: &Options, prepared: &
                 .or_else(|| list(&columns.outcome_time)),
         ),
         ("horizon", columns.given.lead.as_ref().and_then(Lead::spelled)),
+        ("fold", columns.fold.clone()),
         ("step", columns.given.step.map(|step| step.to_string())),
         ("unused", list(&unused)),
         ("cutoff", columns.cutoff.clone().or_else(|| roles.cutoff.as_ref().filter(|_| has_events).map(name))),

@@ -168,6 +168,7 @@ impl<'a> Sample<'a> {
         }
         let Some(time) = roles.time else { return Ok(()) };
         free.iter().try_for_each(|&column| self.check_other_time(roles, time, column, dates))?;
+        free.iter().try_for_each(|&column| self.check_folds(roles, column))?;
         roles.by.iter().try_for_each(|&column| self.check_series_key(roles, column))
     }
 
@@ -222,6 +223,50 @@ impl<'a> Sample<'a> {
                 "{}: column {own} always follows the time, so the forecasts may be for it, and {time} may be when they were \
                  made; set --time {own} --cutoff {time}; {OTHERWISE}",
                 table.name()
+            );
+        }
+        Ok(())
+    }
+
+    /// Refuses a column that cuts time into stretches of one length, as the folds of a backtest do.
+    fn check_folds(&self, roles: &Roles, column: usize) -> Result<()> {
+        let (own, Some(rows)) = (&self.table.columns[column], self.series.first()) else { return Ok(()) };
+        let label = |row: usize| {
+            own.keys
+                .as_ref()
+                .map_or_else(|| self.number(row, column).to_string(), |keys| keys.get(row).into_owned())
+        };
+        let is_count = |label: &str| {
+            label.trim_start_matches(|letter: char| !letter.is_ascii_digit()).parse::<u16>().ok()
+        };
+        if rows.len() < 4 || label(rows[0]) != label(rows[1]) {
+            return Ok(());
+        }
+        let counts: Option<Vec<_>> = rows.iter().map(|&row| is_count(&label(row))).collect();
+        let Some(counts) = counts.filter(|counts| counts.iter().any(|&count| count <= 1)) else {
+            return Ok(());
+        };
+        let runs: Vec<_> = counts.chunk_by(u16::eq).collect();
+        let step = |pair: &[&[u16]]| i32::from(pair[1][0]) - i32::from(pair[0][0]);
+        let counts_on = [1, -1].iter().any(|&way| runs.windows(2).all(|pair| step(pair) == way));
+        let is_even = runs[..runs.len() - 1].iter().all(|run| run.len() == runs[0].len())
+            && runs[runs.len() - 1].len() <= runs[0].len();
+        let name = folded(&own.name);
+        let is_dated = self.times.clock.is_some_and(|clock| clock.is_calendar());
+        let is_calendar = CALENDAR.iter().any(|word| name.contains(word))
+            || is_dated
+                && calendar::is_field(
+                    rows.iter().zip(&counts).map(|(&row, &count)| (self.times.values[row], count.into())),
+                );
+        // Two stretches could as well be before and after.
+        let is_plausible =
+            if name.contains("fold") { runs.len() > 1 } else { runs.len() > 2 && !is_calendar };
+        if counts_on && is_even && is_plausible && !roles.tracks_outcome(self.table, column) {
+            let own = quoted(&own.name);
+            refuse!(
+                "{}: column {own} seems to number the windows of a backtest, and learning row by row would use outcomes that \
+                 were not known yet; set --fold {own}; {OTHERWISE}",
+                self.table.name()
             );
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Which of the columns with no other role hold forecasts.
 
-use super::quantile_names::{Part, cut_number, is_parameter, model_in, parts};
+use super::quantile_names::{Part, UNNAMED, cut_number, is_parameter, model_in, parts};
 use super::roles::Roles;
 use super::vocabulary::ruled_out;
 use crate::Result;
@@ -58,7 +58,8 @@ impl Roles {
             return Ok(());
         }
         if options.experts.is_empty() {
-            self.check_unmarked_quantiles(table)?;
+            let doubt = self.check_unmarked_quantiles(table)?;
+            table.remarks.extend(doubt);
             let doubts: Vec<_> = self
                 .unused
                 .iter()
@@ -114,7 +115,7 @@ impl Roles {
                     && [&name, &model, &folded(&own.model)].iter().any(|name| list.contains(*name))
             };
             let is_chosen =
-                value.is_none() && is_in(&chosen) && !(known.contains(&name) && !chosen.contains(&name));
+                value.is_none() && is_in(&chosen) && (chosen.contains(&name) || !known.contains(&name));
             let reason = match () {
                 () if is_unnamed(&own.name) && own.keys.as_ref().is_none_or(|keys| keys.is_blank()) => {
                     continue;
@@ -131,8 +132,9 @@ impl Roles {
                 }
                 () if is_chosen => "",
                 () if known.contains(&name) => "no forecast",
-                () if value.is_some_and(|value| parts[value].model == parts[column].model)
-                    && own.slot.is_some() =>
+                () if value.is_some_and(|value| {
+                    [&*parts[value].model, UNNAMED].contains(&&*parts[column].model)
+                }) && own.slot.is_some() =>
                 {
                     ""
                 }
@@ -147,9 +149,10 @@ impl Roles {
                 }),
             };
             match reason {
-                "" if value.is_none() => {
-                    table.check_numbers(column, ", leave the cell empty, or --ignore the column")?
-                }
+                "" if value.is_none() => table.check_numbers(
+                    column,
+                    ", leave the cell empty, --ignore the column, or name it with --by if it is a key",
+                )?,
                 "" => {}
                 _ => self.unused.push((column, reason)),
             }
@@ -201,7 +204,7 @@ impl Roles {
     }
 
     /// Refuses columns such as `A_0.1` and `A_0.9` that keep their order in every row, as only quantiles do.
-    fn check_unmarked_quantiles(&self, table: &Table) -> Result<()> {
+    fn check_unmarked_quantiles(&self, table: &Table) -> Result<Option<String>> {
         let mut stems = HashMap::<&str, Vec<(f64, usize)>>::default();
         for (&column, _) in
             self.forecasts.iter().zip(&self.parts).filter(|own| own.1.level == 0.0 && table.rows >= 10)
@@ -218,10 +221,6 @@ impl Roles {
                 .any(|whole| (own[0].0 + own[own.len() - 1].0 - whole).abs() < 1e-9 && own[0].0 > 0.0)
         };
         let mut stems: Vec<_> = stems.into_values().filter(|own| own.len() > 1 && is_mirrored(own)).collect();
-        // Quantile regressions may be a few experts among many.
-        if 2 * stems.iter().map(Vec::len).sum::<usize>() <= self.forecasts.len() {
-            return Ok(());
-        }
         stems.sort_by_key(|own| own[0].1);
         for own in stems {
             let (low, high) = (own[0], own[own.len() - 1]);
@@ -230,13 +229,17 @@ impl Roles {
                 && !gaps.clone().any(|gap| gap < 0.0)
                 && gaps.filter(|&gap| gap > 0.0).nth(9).is_some()
             {
-                refuse!(
-                    "{}: the columns {} keep their order in every row, as quantiles do; if they are, name them as in model_q0.1, and if they are models, name all experts with --experts",
+                let doubt = format!(
+                    "{}: the columns {} keep their order in every row, as quantiles do; if they are, name them as in model_q0.1, \
+                     and if they are models, name all experts with --experts",
                     table.name(),
                     listed(own.iter().map(|own| &table.columns[own.1].name))
                 );
+                // Quantile regressions also serve as experts, and then the number is part of the model's name.
+                let is_suffix = !cut_number(&table.columns[low.1].name).0.ends_with(char::is_alphanumeric);
+                return if is_suffix { Err(crate::Error::Input(doubt)) } else { Ok(Some(doubt)) };
             }
         }
-        Ok(())
+        Ok(None)
     }
 }

@@ -15,6 +15,9 @@ pub(crate) struct Part {
 /// The name of the point forecast beside levels that stand alone, as AutoGluon writes them.
 pub(crate) const MEAN: &str = "mean";
 
+/// The model of columns such as `q10`, where there is no mean.
+pub(crate) const UNNAMED: &str = "quantiles";
+
 /// The parameters that neuralforecast writes beside a model's forecasts.
 const PARAMETERS: [&str; 14] = [
     "loc",
@@ -71,7 +74,7 @@ fn split(name: &str) -> Option<(&str, f64, bool)> {
     let (start, number) = cut_number(name);
     let (model, mark) =
         start.trim_end_matches(BREAKS).rsplit_once(BREAKS).unwrap_or(("", start.trim_end_matches(BREAKS)));
-    let model = if model.is_empty() { MEAN } else { model };
+    let model = if model.is_empty() { UNNAMED } else { model };
     match &*mark.to_ascii_lowercase() {
         "lo" => Some((model, (100.0 - between(number, 100.0)?) / 200.0, true)),
         "hi" => Some((model, (100.0 + between(number, 100.0)?) / 200.0, true)),
@@ -123,7 +126,7 @@ pub(crate) fn parts(names: &[&str]) -> Vec<Part> {
             Some(ending) => ending.into(),
             None => format!("_q{level}"),
         };
-        Part { model: model.into(), level, ending }
+        Part { model: if model == UNNAMED && has_mean { MEAN } else { model }.into(), level, ending }
     };
     names.iter().map(part).collect()
 }

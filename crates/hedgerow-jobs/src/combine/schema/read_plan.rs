@@ -1,6 +1,6 @@
 //! What to read of each column, decided from a header alone.
 
-use super::quantile_names::model_in;
+use super::quantile_names::{MEAN, UNNAMED, model_in};
 use super::vocabulary::*;
 use crate::combine::options::{ColumnOptions, Lead};
 use crate::names::candidates;
@@ -54,11 +54,14 @@ pub(crate) fn read_plan(
     let want = |(column, name): (usize, &String)| {
         let model = || folded(model_in(&heading.names[column]));
         let listed = |list: &foldhash::HashSet<String>| {
-            !list.is_empty() && (list.contains(name) || list.contains(&model()))
+            !list.is_empty()
+                && (list.contains(name)
+                    || list.contains(&model())
+                    || list.contains(MEAN) && model() == UNNAMED)
         };
         let group = heading.groups.get(column).map(|group| folded(group));
         let is_target = target.contains(name)
-            && !(options.given.response.as_ref() == Some(&heading.names[column]))
+            && options.given.response.as_ref() != Some(&heading.names[column])
             || group.is_some_and(|group| target.contains(&group));
         if is_target && (options.class.is_some() || is_hub) {
             Want::Both

@@ -204,7 +204,8 @@ impl Roles {
         match &options.given.lead {
             Some(Lead::Column(name)) if leeway.continued => roles.horizon = table.find(name)?,
             Some(Lead::Column(name)) => roles.horizon = Some(table.require(name, "--horizon")?),
-            Some(Lead::Window(Some(name))) => roles.window = table.find(name)?,
+            Some(Lead::Window(Some(name))) if leeway.continued => roles.window = table.find(name)?,
+            Some(Lead::Window(Some(name))) => roles.window = Some(table.require(name, "--fold")?),
             _ => {}
         }
         if is_hub && (roles.time.is_none() || roles.cutoff.is_none()) {

@@ -36,6 +36,9 @@ impl Sheet<'_> {
                         Cells::Keys(keys) => csv.push_key(&mut bytes, keys, self.source_row(row)),
                         Cells::Numbers(number) => match number(row) {
                             value if value.is_nan() => {}
+                            value if self.has_integers && value.fract() == 0.0 => {
+                                bytes.extend(format!("{value:.0}").bytes())
+                            }
                             value => bytes.extend_from_slice(digits.format_finite(value).as_bytes()),
                         },
                     }

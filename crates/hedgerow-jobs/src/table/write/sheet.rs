@@ -19,6 +19,8 @@ pub(crate) struct Sheet<'a> {
     /// The row of the keys for each row; empty if they are the same.
     pub source_rows: Cow<'a, [u32]>,
     pub columns: Vec<(String, Cells<'a>)>,
+    /// Whether CSV gets 31 for 31.0, since its reader may ask for integers.
+    pub has_integers: bool,
     /// The columns that Parquet gets as they came, at the source rows.
     pub typed: Vec<(usize, &'a Typed)>,
 }

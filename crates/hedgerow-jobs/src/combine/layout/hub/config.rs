@@ -74,6 +74,11 @@ impl Config {
         self.of_target(target)?.1["time_unit"].as_str()
     }
 
+    /// Whether a submission may hold this output type for a target.
+    pub fn takes(&self, target: &str, output_type: &str) -> bool {
+        self.of_target(target).is_none_or(|own| own.0["output_type"].get(output_type).is_some())
+    }
+
     /// The nearest value that a submission may hold.
     pub fn allowed(&self, target: &str, output_type: &str, value: f64) -> f64 {
         let Some(rule) = self.of_target(target).map(|own| &own.0["output_type"][output_type]["value"]) else {

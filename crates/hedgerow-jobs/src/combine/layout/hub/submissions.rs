@@ -5,7 +5,7 @@ use crate::combine::layout::events::event_numbers;
 use crate::combine::layout::files::MODEL_FROM_PATH;
 use crate::combine::schema::vocabulary::{HUB, HUB_TIMES, MODELS, ORIGINS};
 use crate::table::{Groups, Row, Table, is_missing};
-use crate::text::{folded, quoted};
+use crate::text::{counted, folded, quoted};
 use crate::time::parse_date;
 use crate::{Error, Result};
 use foldhash::HashMap;
@@ -56,22 +56,28 @@ fn check_values(table: &mut Table) -> Result<()> {
     }
 }
 
-/// For each target and distance from the origin, the horizon that a file gives it.
-fn horizons(table: &Table) -> Option<Vec<((String, i64), String)>> {
+/// A file's rows grouped by target, origin, time and horizon; and for each group, the first three and the horizon.
+fn horizons(table: &Table) -> Option<(Groups, Vec<(String, String)>)> {
     let [origin, time, horizon] =
         [&ORIGINS[..], &HUB_TIMES, &["horizon"]].map(|names| table.find_any(names).ok().flatten());
-    let (columns, target) = ([origin?, time?, horizon?], table.find("target").ok()?);
-    let groups = columns.iter().chain(&target).map(|&column| table.groups(column)).reduce(Groups::and)?;
-    let pair = |&row: &u32| {
-        let [origin, time, horizon] = columns.map(|column| table.keys(column).get(row as usize));
-        let target =
-            target.map(|column| table.keys(column).get(row as usize).into_owned()).unwrap_or_default();
-        Some((
-            (target, parse_date(&time).ok()?.0 - parse_date(&origin).ok()?.0),
-            horizon.trim_end_matches(".0").to_owned(),
-        ))
+    let (keys, horizon): (Vec<_>, _) =
+        ([origin?, time?].into_iter().chain(table.find("target").ok()?).collect(), horizon?);
+    let groups = keys.iter().fold(table.groups(horizon), |groups, &column| groups.and(table.groups(column)));
+    let cell = |column: usize, row: u32| {
+        table.columns[column]
+            .keys
+            .as_ref()
+            .map(|keys| keys.get(row as usize).into_owned())
+            .unwrap_or_default()
     };
-    Some(groups.first_rows.iter().filter_map(pair).collect())
+    let pair = |&row: &u32| {
+        (
+            keys.iter().map(|&column| cell(column, row)).collect(),
+            cell(horizon, row).trim_end_matches(".0").to_owned(),
+        )
+    };
+    let pairs = groups.first_rows.iter().map(pair).collect();
+    Some((groups, pairs))
 }
 
 /// Checks one model's files in order: no row may have the keys of an earlier one.
@@ -109,22 +115,31 @@ pub(crate) fn check(files: &mut [Result<Table>], config: &Config) {
     facts.iter().flat_map(|own| &own.0).for_each(|own| *held.entry(own).or_default() += 1);
     facts
         .iter()
-        .flat_map(|own| &own.1)
-        .for_each(|(lag, horizon)| *votes.entry(lag).or_default().entry(horizon).or_default() += 1);
+        .flat_map(|own| &own.1.1)
+        .for_each(|(date, horizon)| *votes.entry(date).or_default().entry(horizon).or_default() += 1);
     let sound = files.iter().flatten().count();
     held.retain(|_, count| 2 * *count > sound);
-    for (file, (traits, horizons)) in files.iter_mut().zip(&facts) {
+    for (file, (traits, (groups, horizons))) in files.iter_mut().zip(&facts) {
         let Ok(table) = file else { continue };
-        let is_outvoted =
-            |(lag, horizon): &(_, String)| votes[lag].values().any(|&count| count > 2 * votes[lag][horizon]);
-        let fault = held.keys().find(|own| !traits.contains(own)).map(|own| own.as_str());
-        if let Some(fault) = fault.or(horizons
-            .iter()
-            .any(is_outvoted)
-            .then_some("its horizons do not fit its dates as other files' do"))
-        {
+        if let Some(fault) = held.keys().find(|own| !traits.contains(own)) {
             *file = Err(Error::Input(format!("{}: {fault}", table.name())));
             continue;
+        }
+        let is_outvoted = |(date, horizon): &(String, String)| {
+            votes[date].values().any(|&count| count > 2 * votes[date][horizon])
+        };
+        let outvoted: Vec<_> = horizons.iter().map(is_outvoted).collect();
+        let is_odd = |row: usize| outvoted[groups.of_row[row] as usize];
+        if let Some(first) = (0..groups.of_row.len()).find(|&row| is_odd(row)) {
+            let fault =
+                format!("{}: most other files give this date another horizon", table.place(Row(first)));
+            let odd = (0..table.rows).filter(|&row| is_odd(row)).count();
+            if 4 * odd > table.rows {
+                *file = Err(Error::Input(fault));
+                continue;
+            }
+            table.remarks.push(format!("{fault}; left out {}", counted(odd, "such row")));
+            table.retain(|row| !is_odd(row));
         }
         // A column that only this file has would make its rows series of their own.
         let is_shared = |name: &str| held.contains_key(&format!("it lacks column {}", quoted(&folded(name))));
