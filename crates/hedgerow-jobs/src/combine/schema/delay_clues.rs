@@ -33,7 +33,8 @@ impl<'a> Sample<'a> {
         let mut sampled: Vec<Vec<usize>> = Vec::new();
         let count = series.iter().max().map_or(1, |&last| last as usize + 1);
         sampled.resize((SAMPLED_ROWS * count / table.rows.max(1) + 2).min(count), Vec::new());
-        for row in 0..table.rows {
+        let is_in_order = series.is_empty() && cutoffs.is_empty() && times.values.is_sorted_by(i64::lt);
+        for row in 0..if is_in_order { table.rows.min(SAMPLED_ROWS) } else { table.rows } {
             if let Some(rows) = sampled.get_mut(series.get(row).map_or(0, |&own| own as usize)) {
                 rows.push(row);
             }
@@ -112,8 +113,12 @@ impl<'a> Sample<'a> {
             .iter()
             .map(|own| own.0)
             .chain(roles.forecasts.iter().copied().filter(|_| roles.long.is_none()));
-        let free: Vec<_> =
-            free.filter(|&column| chosen.is_empty() || !chosen.contains(&name(column))).collect();
+        let is_measured = |column: usize| {
+            self.rows().next().is_some_and(|row| self.number(row, column).fract().abs() > 0.0)
+        };
+        let free: Vec<_> = free
+            .filter(|&column| !is_measured(column) && (chosen.is_empty() || !chosen.contains(&name(column))))
+            .collect();
         for &column in &free {
             let values = || self.rows().map(|row| self.number(row, column)).filter(|value| !value.is_nan());
             let is_named = || says_horizon(&name(column)) && values().all(|value| value.fract() == 0.0);

@@ -73,11 +73,12 @@ impl Roles {
         if continued {
             return Ok(());
         }
+        let is_asked = !options.experts.is_empty() || !options.ignore.is_empty();
         let names = table
             .columns
             .iter()
             .flat_map(|column| [&column.name, model_in(&column.name), &column.model].map(str::to_owned));
-        let names: Vec<_> = names.collect();
+        let names: Vec<_> = names.take_while(|_| is_asked).collect();
         let known = Lookup::new(&names);
         for (option, list) in [("--experts", &options.experts), ("--ignore", &options.ignore)] {
             for name in split_list(list, &known).iter().filter(|name| known.find(name).is_none()) {

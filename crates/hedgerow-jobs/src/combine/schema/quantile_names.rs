@@ -75,7 +75,8 @@ fn split(name: &str) -> Option<(&str, f64, bool)> {
     let (model, mark) =
         start.trim_end_matches(BREAKS).rsplit_once(BREAKS).unwrap_or(("", start.trim_end_matches(BREAKS)));
     let model = if model.is_empty() { UNNAMED } else { model };
-    match &*mark.to_ascii_lowercase() {
+    let marks = ["lo", "hi", "median", "", "q", "ql", "quantile", "p"];
+    match marks.into_iter().find(|known| known.eq_ignore_ascii_case(mark))? {
         "lo" => Some((model, (100.0 - between(number, 100.0)?) / 200.0, true)),
         "hi" => Some((model, (100.0 + between(number, 100.0)?) / 200.0, true)),
         "median" if number.is_empty() && start.len() > mark.len() => Some((model, 0.5, false)),
