@@ -128,7 +128,10 @@ def picked(frame: Any, names: Sequence[str], rows: NDArray[np.uint32]) -> Any:
     """Some columns, at some rows."""
     match library(frame):
         case "pandas":
-            return frame.iloc[rows, [at for at, name in enumerate(frame.columns) if str(name) in names]]
+            frame = frame.iloc[rows, [at for at, name in enumerate(frame.columns) if str(name) in names]]
+            # A level that is no key, such as a long table's model, says nothing of the rows that it stands for.
+            spare = [name for name in frame.index.names if name is not None and str(name) not in names]
+            return frame.droplevel(spare) if 0 < len(spare) < frame.index.nlevels else frame
         case "polars":
             return frame.select(names)[rows] if names else frame.select()
         case "pyarrow":

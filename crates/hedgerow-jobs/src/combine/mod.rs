@@ -66,6 +66,7 @@ pub fn run<T: Send>(
         resume::recall(&mut options, state)?;
     }
     // With a state, outcomes may come on their own.
+    options.columns.given.only_outcomes = inputs.is_empty() && continued;
     let (inputs, outcomes) =
         if inputs.is_empty() && continued { (outcomes.as_slice(), None) } else { (inputs, outcomes.clone()) };
     let mut prepared = Prepared::new(inputs, outcomes, &options, state.as_ref(), continued, monitor)?;

@@ -69,6 +69,8 @@ pub(crate) struct Given {
     pub layout: Option<&'static str>,
     /// Whether an earlier run settled the roles.
     pub recalled: bool,
+    /// Whether the table is one of outcomes that came on their own.
+    pub only_outcomes: bool,
     /// The classes that a state has seen.
     pub classes: Vec<String>,
     /// Columns that are known to hold no forecasts.

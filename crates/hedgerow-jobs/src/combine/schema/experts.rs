@@ -2,7 +2,7 @@
 
 use super::quantile_names::{Part, UNNAMED, cut_number, is_parameter, model_in, parts};
 use super::roles::Roles;
-use super::vocabulary::ruled_out;
+use super::vocabulary::{OBSERVATIONS, ruled_out};
 use crate::Result;
 use crate::combine::options::ColumnOptions;
 use crate::error::refuse;
@@ -43,6 +43,9 @@ impl Roles {
             }
         }
         self.sort_columns(table, &parts, options)?;
+        if options.given.only_outcomes && self.long.is_none() {
+            return self.take_outcome(table);
+        }
         // A pivot's margin takes in the outcome, so as an expert it would leak.
         if let Some(&target) =
             self.targets.first().filter(|_| options.experts.is_empty() && self.long.is_none())
@@ -96,6 +99,23 @@ impl Roles {
                 "{}: no column holds forecasts{seen}; add one for each expert, or name them with --experts",
                 table.name()
             );
+        }
+        Ok(())
+    }
+
+    /// In a table of outcomes, no column is a forecast.
+    fn take_outcome(&mut self, table: &Table) -> Result<()> {
+        let numbers = std::mem::take(&mut self.forecasts);
+        if self.targets.is_empty() && !numbers.is_empty() {
+            let named = table.find_any(&OBSERVATIONS)?.filter(|column| numbers.contains(column));
+            let Some(column) = named.or((numbers.len() == 1).then(|| numbers[0])) else {
+                let names = listed(numbers.iter().map(|&column| &table.columns[column].name));
+                refuse!(
+                    "{}: it is not clear which of {names} holds the outcomes; name it as the state's outcome, or --ignore the others",
+                    table.name()
+                );
+            };
+            (self.targets, self.target_name) = (vec![column], Some(table.columns[column].name.clone()));
         }
         Ok(())
     }

@@ -254,6 +254,15 @@ impl Roles {
                 quoted(&table.columns[twice[0]].name)
             );
         }
+        if let Some(column) =
+            roles.key_columns().into_iter().find(|&column| table.columns[column].keys.is_none())
+        {
+            refuse!(
+                "{}: column {} is a key, and is named like the outcome or the forecasts; rename it",
+                table.name(),
+                quoted(&table.columns[column].name)
+            );
+        }
         Ok(roles)
     }
 
