@@ -7,7 +7,6 @@ use super::options::{ColumnOptions, Horizon, Lead, Options};
 use super::schema::copies::near_copy;
 use super::schema::delay_clues::{Sample, check_day_ahead};
 use super::schema::roles::{Leeway, Roles};
-use super::schema::vocabulary::{MODELS, VALUES};
 use super::timing::classes;
 use super::timing::outcomes::OutcomeTable;
 use super::timing::rounds::{Round, Rounds, Sorter};
@@ -18,7 +17,7 @@ use crate::table::{Input, Row, Table};
 use crate::text::{folded, listed, quoted, short};
 use crate::time::{self, Dates};
 use hedgerow::combine::Panel;
-use hedgerow::internal::{CombinerState, check_forecast, check_outcome};
+use hedgerow::internal::{Clock, CombinerState, check_forecast, check_outcome};
 use hedgerow::{Delay, Loss, Monitor, Rule, Settings};
 
 pub(crate) struct Prepared {
@@ -54,7 +53,7 @@ impl Prepared {
         let Forecasts { mut table, mut columns, hub } =
             layout::read::read(inputs, outcomes.as_ref(), options, monitor)?;
         let target_data = |classes| hub.as_ref().map(|hub| hub.outcomes(classes)).unwrap_or_default();
-        let own_outcomes = outcome_rows(&mut table, &mut columns)?;
+        let own_outcomes = layout::long::outcome_rows(&mut table, &mut columns)?;
         let has_outcomes = outcomes.is_some() || own_outcomes.is_some() || !target_data(false).is_empty();
         let leeway = Leeway { no_target: has_outcomes || state.is_some(), continued };
         let mut roles = Roles::assign(&mut table, &columns, leeway)?;
@@ -94,6 +93,16 @@ impl Prepared {
             Dates { order: columns.dates, lined_up: several || !outcomes.is_empty() || state.is_some() };
         let mut records = Records::keyed(&table, &roles, dates)?;
         if let Some(lead) = columns.given.lead.as_ref().filter(|_| roles.cutoff.is_none()) {
+            if state.is_some()
+                && matches!(lead, Lead::Column(_))
+                && !roles.time_parts.is_empty()
+                && records.times.clock == Some(Clock::Integer)
+            {
+                refuse!(
+                    "{}: a state cannot count steps back across a new year from a time in two columns; write it in one, as in 2024Q1",
+                    table.name()
+                );
+            }
             layout::leads::set_cutoffs(&mut records, &table, &roles, lead, &mut columns.given.step)?;
             if matches!(lead, Lead::Window(None)) && !continued {
                 table.remarks.push(format!(
@@ -209,7 +218,7 @@ impl Prepared {
             check_day_ahead(&prepared.table, &prepared.rounds.outcomes)?;
         }
         if options.keep && !prepared.is_wide() {
-            prepared.drop_varying_columns();
+            layout::merge::choose_kept(&mut prepared.table, &mut prepared.roles, &prepared.records);
         }
         prepared.check_domain()?;
         if prepared.settings.classes {
@@ -276,34 +285,6 @@ impl Prepared {
         Ok(())
     }
 
-    /// Where rows were merged, `--keep` keeps the columns on which a round's rows agree, and names the others.
-    fn drop_varying_columns(&mut self) {
-        let (table, records, each) = (&self.table, &self.records, self.records.endings.len().max(1));
-        let varies = |column: usize| {
-            let groups = table.groups(column).of_row;
-            let first =
-                |record: u32| records.rows.get(record as usize * each).map(|&row| groups[row as usize]);
-            groups.is_empty()
-                || records
-                    .of_row
-                    .iter()
-                    .zip(&groups)
-                    .any(|(&record, &own)| first(record).is_some_and(|first| first != own))
-        };
-        let (lost, kept): (Vec<_>, Vec<_>) = self
-            .roles
-            .unused
-            .iter()
-            .map(|own| own.0)
-            .partition(|&column| !table.columns[column].model.is_empty() || varies(column));
-        let names = listed(lost.into_iter().map(|column| &table.columns[column].name));
-        self.rounds.warnings.extend(
-            (!names.is_empty())
-                .then(|| format!("--keep leaves out {names}, which differs among the rows of one round")),
-        );
-        self.roles.kept = kept;
-    }
-
     /// Names the row of a value that the loss cannot score.
     fn check_domain(&self) -> Result<()> {
         let (loss, panel) = (self.settings.loss, self.panel());
@@ -364,28 +345,6 @@ fn declared_delay(
         (Some(_), ..) | (.., Some(_)) => Some(Delay::Cutoff),
         (None, None, None) => saved.map(|state| state.settings().delay),
     })
-}
-
-/// Where `--target` names a model of a long table, takes that model's rows out as the table of outcomes.
-fn outcome_rows(table: &mut Table, columns: &mut ColumnOptions) -> Result<Option<Table>> {
-    let Some(target) = columns.target.as_deref().filter(|name| matches!(table.find(name), Ok(None))) else {
-        return Ok(None);
-    };
-    let model = table.find_any(&columns.model.as_deref().map_or(MODELS.to_vec(), |name| vec![name]))?;
-    let value = table.find_any(&columns.value.as_deref().map_or(VALUES.to_vec(), |name| vec![name]))?;
-    let Some((model, value)) = model.zip(value).filter(|own| table.columns[own.0].keys.is_some()) else {
-        return Ok(None);
-    };
-    let is_outcome = table.keys(model).map(|name| folded(name) == folded(target));
-    if !is_outcome.contains(&true) {
-        return Ok(None);
-    }
-    let mut outcomes = table.clone();
-    outcomes.retain(|row| is_outcome[row]);
-    outcomes.columns[value].name = target.into();
-    outcomes.remarks.clear();
-    table.retain(|row| !is_outcome[row]);
-    Ok(Some(outcomes))
 }
 
 /// The prior under the experts' own spellings.

@@ -7,10 +7,11 @@ use crate::Result;
 use crate::combine::options::ColumnOptions;
 use crate::combine::schema::key_hint::key_hint;
 use crate::combine::schema::roles::Roles;
+use crate::combine::schema::vocabulary::{MODELS, VALUES};
 use crate::error::refuse;
 use crate::names::{Lookup, split_list};
 use crate::table::{Groups, Row, Table};
-use crate::text::{listed, quoted};
+use crate::text::{folded, listed, quoted};
 
 /// Gives the records a column for each expert and column of forecasts, and then for each baseline.
 pub(super) fn pivot(
@@ -130,4 +131,26 @@ impl Models {
             baselines,
         })
     }
+}
+
+/// Where `--target` names a model of a long table, takes that model's rows out as the table of outcomes.
+pub(crate) fn outcome_rows(table: &mut Table, columns: &mut ColumnOptions) -> Result<Option<Table>> {
+    let Some(target) = columns.target.as_deref().filter(|name| matches!(table.find(name), Ok(None))) else {
+        return Ok(None);
+    };
+    let model = table.find_any(&columns.model.as_deref().map_or(MODELS.to_vec(), |name| vec![name]))?;
+    let value = table.find_any(&columns.value.as_deref().map_or(VALUES.to_vec(), |name| vec![name]))?;
+    let Some((model, value)) = model.zip(value).filter(|own| table.columns[own.0].keys.is_some()) else {
+        return Ok(None);
+    };
+    let is_outcome = table.keys(model).map(|name| folded(name) == folded(target));
+    if !is_outcome.contains(&true) {
+        return Ok(None);
+    }
+    let mut outcomes = table.clone();
+    outcomes.retain(|row| is_outcome[row]);
+    outcomes.columns[value].name = target.into();
+    outcomes.remarks.clear();
+    table.retain(|row| !is_outcome[row]);
+    Ok(Some(outcomes))
 }

@@ -6,7 +6,7 @@ use crate::combine::schema::key_hint::key_hint;
 use crate::combine::schema::roles::Roles;
 use crate::error::refuse;
 use crate::table::{Groups, Row, Table, may_unpack};
-use crate::text::{grouped, quoted};
+use crate::text::{grouped, listed, quoted};
 
 /// Merges the rows that have the same keys. Also returns an empty matrix for `experts`.
 pub(super) fn merge(
@@ -82,4 +82,30 @@ pub(crate) fn repeated(table: &Table, roles: &Roles, first: Row, second: Row) ->
         table.places(first, second),
         key_hint(table, roles, (first, second), "delete one")
     ))
+}
+
+/// Where rows were merged, `--keep` keeps the columns on which a round's rows agree, and names the others.
+pub(crate) fn choose_kept(table: &mut Table, roles: &mut Roles, records: &Records) {
+    let each = records.endings.len().max(1);
+    let varies = |column: usize| {
+        let groups = table.groups(column).of_row;
+        let first = |record: u32| records.rows.get(record as usize * each).map(|&row| groups[row as usize]);
+        groups.is_empty()
+            || records
+                .of_row
+                .iter()
+                .zip(&groups)
+                .any(|(&record, &own)| first(record).is_some_and(|first| first != own))
+    };
+    let (lost, kept): (Vec<_>, Vec<_>) = roles
+        .unused
+        .iter()
+        .map(|own| own.0)
+        .partition(|&column| !table.columns[column].model.is_empty() || varies(column));
+    let names = listed(lost.into_iter().map(|column| &table.columns[column].name));
+    table.remarks.extend(
+        (!names.is_empty())
+            .then(|| format!("--keep leaves out {names}, which differs among the rows of one round")),
+    );
+    roles.kept = kept;
 }

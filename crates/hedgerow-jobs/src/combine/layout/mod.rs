@@ -5,7 +5,7 @@ pub(super) mod files;
 pub(super) mod hub;
 pub(super) mod leads;
 pub(super) mod library;
-mod long;
+pub(super) mod long;
 pub(super) mod merge;
 mod quantile_columns;
 pub(super) mod read;

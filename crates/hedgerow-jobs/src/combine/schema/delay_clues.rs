@@ -150,7 +150,7 @@ impl<'a> Sample<'a> {
             if !declared && (is_named() || !is_calendar) {
                 let own = quoted(&table.columns[column].name);
                 let remedy = match roles.time {
-                    Some(_) => format!("set --horizon {own}; {OTHERWISE}"),
+                    Some(_) => self.horizon_remedy(column),
                     None => format!("set --horizon {highest} or, if it is the time, --time {own}"),
                 };
                 refuse!(
@@ -166,15 +166,30 @@ impl<'a> Sample<'a> {
             let own = quoted(&table.columns[column].name);
             refuse!(
                 "{}: column {own} suggests forecasts made several steps ahead, and learning row by row could use outcomes that \
-                 were not known yet; set {} {own}; {OTHERWISE}",
+                 were not known yet; {}",
                 table.name(),
-                if roles.origin.is_some() { "--cutoff" } else { "--horizon" }
+                if roles.origin.is_some() {
+                    format!("set --cutoff {own}; {OTHERWISE}")
+                } else {
+                    self.horizon_remedy(column)
+                }
             );
         }
         let Some(time) = roles.time else { return Ok(()) };
         free.iter().try_for_each(|&column| self.check_other_time(roles, time, column, dates))?;
         free.iter().try_for_each(|&column| self.check_folds(roles, column))?;
         roles.by.iter().try_for_each(|&column| self.check_series_key(roles, column))
+    }
+
+    /// Among hours, a column that does not count up row by row may count days, and as steps those would leak.
+    fn horizon_remedy(&self, column: usize) -> String {
+        let own = quoted(&self.table.columns[column].name);
+        match self.is_finer_than_a_day() && self.highest_count(column).is_none() {
+            true => format!(
+                "write its cells with their unit, as in 1d or 6h, and name it with --horizon; {OTHERWISE}"
+            ),
+            false => format!("set --horizon {own}; {OTHERWISE}"),
+        }
     }
 
     /// Refuses a second column of times that lies more than a step before the time, or after it.
@@ -308,8 +323,9 @@ impl<'a> Sample<'a> {
             let own = quoted(name);
             refuse!(
                 "{}: the series that {own} tells apart seem to be the horizons of one, and learning row by row would use \
-                 outcomes that were not known yet; set --horizon {own}; {OTHERWISE}",
-                table.name()
+                 outcomes that were not known yet; {}",
+                table.name(),
+                self.horizon_remedy(column)
             );
         }
         Ok(())
