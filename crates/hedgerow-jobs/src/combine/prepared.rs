@@ -49,12 +49,10 @@ impl Prepared {
         let mut settings =
             options.learning.settings(state.map_or(&Settings::default(), CombinerState::settings))?;
         settings.validate()?;
-        let several = inputs.len() > 1 || inputs.iter().filter_map(Input::path).any(|path| path.is_dir());
-        let Forecasts { mut table, mut columns, hub } =
+        let Forecasts { mut table, mut columns, hub, outcomes: found, several } =
             layout::read::read(inputs, outcomes.as_ref(), options, monitor)?;
-        let target_data = |classes| hub.as_ref().map(|hub| hub.outcomes(classes)).unwrap_or_default();
-        let own_outcomes = layout::long::outcome_rows(&mut table, &mut columns)?;
-        let has_outcomes = outcomes.is_some() || own_outcomes.is_some() || !target_data(false).is_empty();
+        let own_outcomes = layout::long::outcome_rows(&mut table, &columns)?;
+        let has_outcomes = !found.is_empty() || own_outcomes.is_some();
         let leeway = Leeway { no_target: has_outcomes || state.is_some(), continued };
         let mut roles = Roles::assign(&mut table, &columns, leeway)?;
         if !has_outcomes && !continued && roles.targets.is_empty() {
@@ -67,7 +65,10 @@ impl Prepared {
                 roles.pooled_by = std::mem::take(&mut roles.by);
             }
         }
-        let outcomes = outcomes.map_or_else(|| target_data(settings.classes), |input| vec![input]);
+        let outcomes = hub
+            .as_ref()
+            .filter(|_| settings.classes && outcomes.is_none())
+            .map_or(found, |hub| hub.outcomes(true));
         let has_events = settings.classes || !roles.event.is_empty();
         for &(column, _) in
             roles.unused.iter().filter(|unused| options.keep && table.columns[unused.0].keys.is_none())

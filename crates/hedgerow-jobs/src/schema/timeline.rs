@@ -4,7 +4,7 @@ use crate::Result;
 use crate::error::refuse;
 use crate::schema::totals::{ends_in_sums, suggests_total};
 use crate::schema::vocabulary::is_counter;
-use crate::table::{Groups, Keys, Row, Table, is_missing};
+use crate::table::{Keys, Row, Table, is_missing};
 use crate::text::{folded, listed, quoted};
 use crate::time::{self, Dates};
 
@@ -27,12 +27,8 @@ pub(crate) fn find_time(table: &Table, is_free: impl Fn(usize) -> bool) -> Resul
         (0..table.columns.len()).filter(|&column| is_free(column) && holds_dates(table, column)).collect();
     if dated.len() > 1 {
         let counts: Vec<_> = dated.iter().map(|&column| table.groups(column).first_rows.len()).collect();
-        let in_step = dated
-            .iter()
-            .map(|&column| table.groups(column))
-            .reduce(Groups::and)
-            .map(|all| all.first_rows.len());
-        if counts.iter().any(|&count| count > 1 && Some(count) != in_step) {
+        let in_step = table.groups_by(dated.iter().copied()).first_rows.len();
+        if counts.iter().any(|&count| count > 1 && count != in_step) {
             refuse!(
                 "{}: the columns {} all hold dates; set --time to the one that the forecasts are for, and --cutoff to the \
                  last time known, if one is that",

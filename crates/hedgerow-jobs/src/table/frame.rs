@@ -201,6 +201,12 @@ impl Table {
         self.columns[column].keys.as_ref().map_or_else(by_number, Keys::groups)
     }
 
+    /// Rows grouped by several columns. With none, all rows are one group.
+    pub fn groups_by(&self, columns: impl IntoIterator<Item = usize>) -> Groups {
+        let all = || Groups { of_row: vec![0; self.rows], first_rows: vec![0; self.rows.min(1)] };
+        columns.into_iter().map(|column| self.groups(column)).reduce(Groups::and).unwrap_or_else(all)
+    }
+
     /// Adds a key that the job has worked out, and returns its column.
     pub fn add_derived(&mut self, name: &str, keys: Keys) -> usize {
         self.columns.push(Column {

@@ -3,7 +3,7 @@
 use super::stamp::is_date;
 use crate::Result;
 use crate::error::refuse;
-use crate::table::{Groups, Keys, Row, Table, Text, is_missing};
+use crate::table::{Keys, Row, Table, Text, is_missing};
 use crate::text::quoted;
 
 /// The parts as one time in text. A year and a number become a whole number such as 2019004, which needs no guess at
@@ -38,8 +38,7 @@ fn spelled(parts: &[&str]) -> Option<String> {
 
 /// Adds a column with the time that `columns` give together, and returns it.
 pub(crate) fn join_parts(table: &mut Table, columns: &[usize]) -> Result<usize> {
-    let groups =
-        columns.iter().map(|&column| table.keys(column).groups()).reduce(Groups::and).unwrap_or_default();
+    let groups = table.groups_by(columns.iter().copied());
     let mut text = Text::default();
     for &row in &groups.first_rows {
         let cells: Vec<_> = columns.iter().map(|&column| table.keys(column).get(row as usize)).collect();

@@ -134,7 +134,7 @@ impl Models {
 }
 
 /// Where `--target` names a model of a long table, takes that model's rows out as the table of outcomes.
-pub(crate) fn outcome_rows(table: &mut Table, columns: &mut ColumnOptions) -> Result<Option<Table>> {
+pub(crate) fn outcome_rows(table: &mut Table, columns: &ColumnOptions) -> Result<Option<Table>> {
     let Some(target) = columns.target.as_deref().filter(|name| matches!(table.find(name), Ok(None))) else {
         return Ok(None);
     };

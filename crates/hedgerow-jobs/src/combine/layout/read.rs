@@ -16,6 +16,10 @@ pub(crate) struct Forecasts {
     /// The user's options, and what the layout adds.
     pub columns: ColumnOptions,
     pub hub: Option<Config>,
+    /// The outcomes that were given, or else a hub's for forecasts of numbers.
+    pub outcomes: Vec<Input>,
+    /// Whether a folder or more than one input was named.
+    pub several: bool,
 }
 
 /// What a file's header said.
@@ -81,11 +85,12 @@ pub(crate) fn read(
     let mut table = stack(tables.into_iter().collect::<Result<_>>()?)?;
     table.remarks.extend(remarks.iter().map(|remark| inert(remark)));
     let hub = is_hub(&table).then_some(config);
+    let target_data = || hub.as_ref().map(|config| config.outcomes(false)).unwrap_or_default();
+    let outcomes = outcomes.map_or_else(target_data, |input| vec![input.clone()]);
     if let Some(config) = hub.as_ref().filter(|_| !columns.strict) {
-        let outcomes = outcomes.map_or_else(|| config.outcomes(false), |input| vec![input.clone()]);
         hub::name_columns(&mut table, config, &mut columns, &outcomes)?;
     }
-    Ok(Forecasts { table, columns, hub })
+    Ok(Forecasts { table, columns, hub, outcomes, several })
 }
 
 /// Gives each table the model that only its path names.

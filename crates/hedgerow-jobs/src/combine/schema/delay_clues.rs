@@ -24,6 +24,7 @@ const OTHERWISE: &str = "if it means something else, give the true steps ahead w
 pub(crate) struct Sample<'a> {
     table: &'a Table,
     times: &'a Times,
+    is_dated: bool,
     series: Vec<Vec<usize>>,
 }
 
@@ -45,7 +46,7 @@ impl<'a> Sample<'a> {
             rows.dedup_by_key(key);
         }
         sampled.iter_mut().for_each(|rows| rows.truncate(SAMPLED_ROWS));
-        Self { table, times, series: sampled }
+        Self { table, times, is_dated: times.clock.is_some_and(|clock| clock.is_calendar()), series: sampled }
     }
 
     fn rows(&self) -> impl Iterator<Item = usize> + Clone {
@@ -108,15 +109,11 @@ impl<'a> Sample<'a> {
     ) -> Result<()> {
         let (table, chosen) = (self.table, candidates(&options.experts));
         let name = |column: usize| folded(&table.columns[column].name);
-        let free = roles
-            .unused
-            .iter()
-            .map(|own| own.0)
-            .chain(roles.forecasts.iter().copied().filter(|_| roles.long.is_none()));
         let is_measured = |column: usize| {
             self.rows().next().is_some_and(|row| self.number(row, column).fract().abs() > 0.0)
         };
-        let free: Vec<_> = free
+        let free: Vec<_> = roles
+            .free()
             .filter(|&column| !is_measured(column) && (chosen.is_empty() || !chosen.contains(&name(column))))
             .collect();
         for &column in &free {
@@ -137,7 +134,7 @@ impl<'a> Sample<'a> {
             });
             let has_calendar_name =
                 CALENDAR.iter().chain(&["dow", "doy", "dom"]).any(|word| name(column).contains(word));
-            let is_calendar = match self.times.clock.is_some_and(|clock| clock.is_calendar()) {
+            let is_calendar = match self.is_dated {
                 true => {
                     let known = self.rows().filter(|&row| !self.number(row, column).is_nan());
                     calendar::is_field(
@@ -195,13 +192,12 @@ impl<'a> Sample<'a> {
     /// Refuses a second column of times that lies more than a step before the time, or after it.
     fn check_other_time(&self, roles: &Roles, time: usize, column: usize, dates: Dates) -> Result<()> {
         let (table, times) = (self.table, &self.times.values);
-        let is_dated = self.times.clock.is_some_and(|clock| clock.is_calendar());
-        let read = (is_dated && holds_dates(table, column))
+        let read = (self.is_dated && holds_dates(table, column))
             .then(|| time::read(table, &[column], dates).ok())
             .flatten();
         let other = |row: usize| match (&read, self.number(row, column)) {
             (Some(read), _) => Some(read[0].values[row]).filter(|&time| time != MISSING),
-            (None, value) => (!is_dated && value.fract() == 0.0).then_some(value as i64),
+            (None, value) => (!self.is_dated && value.fract() == 0.0).then_some(value as i64),
         };
         let leads = self.rows().filter_map(|row| Some(times[row].saturating_sub(other(row)?)));
         let pairs = self.pairs().filter_map(|(row, next)| Some((row, other(row)?, next, other(next)?)));
@@ -219,7 +215,7 @@ impl<'a> Sample<'a> {
         // Whole numbers could be anything, so they must start each window equally far back, and be no forecast.
         let starts =
             || pairs.clone().filter(|own| own.3 != own.1).map(|own| times[own.2].saturating_sub(own.3));
-        let is_plausible = is_dated
+        let is_plausible = self.is_dated
             || starts().nth(2).is_some()
                 && starts().all(|lead| lead == least)
                 && most < span
@@ -238,7 +234,8 @@ impl<'a> Sample<'a> {
                 table.name()
             );
         }
-        if is_dated && most < 0 && moves && pairs.clone().any(|(_, later, next, _)| later > times[next]) {
+        if self.is_dated && most < 0 && moves && pairs.clone().any(|(_, later, next, _)| later > times[next])
+        {
             refuse!(
                 "{}: column {own} always follows the time, so the forecasts may be for it, and {time} may be when they were \
                  made; set --time {own} --cutoff {time}; {OTHERWISE}",
@@ -272,9 +269,8 @@ impl<'a> Sample<'a> {
         let is_even = runs[..runs.len() - 1].iter().all(|run| run.len() == runs[0].len())
             && runs[runs.len() - 1].len() <= runs[0].len();
         let name = folded(&own.name);
-        let is_dated = self.times.clock.is_some_and(|clock| clock.is_calendar());
         let is_calendar = CALENDAR.iter().any(|word| name.contains(word))
-            || is_dated
+            || self.is_dated
                 && calendar::is_field(
                     rows.iter().zip(&counts).map(|(&row, &count)| (self.times.values[row], count.into())),
                 );
@@ -335,8 +331,7 @@ impl<'a> Sample<'a> {
     pub fn is_finer_than_a_day(&self) -> bool {
         let gaps =
             self.pairs().map(|(row, next)| self.times.values[next].saturating_sub(self.times.values[row]));
-        self.times.clock.is_some_and(|clock| clock.is_calendar())
-            && gaps.filter(|&gap| gap > 0).any(|gap| gap < DAY - HOUR)
+        self.is_dated && gaps.filter(|&gap| gap > 0).any(|gap| gap < DAY - HOUR)
     }
 }
 

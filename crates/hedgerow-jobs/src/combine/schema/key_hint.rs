@@ -12,18 +12,13 @@ fn missing_keys(table: &Table, roles: &Roles) -> Option<Vec<usize>> {
     let keys = roles.key_columns().into_iter().chain(roles.long.map(|long| long.0));
     let files =
         Groups::of((0..table.rows).map(|row| if roles.long.is_some() { 0 } else { table.file_of(row) }));
-    let mut groups = keys.map(|column| table.groups(column)).fold(files, Groups::and);
+    let mut groups = files.and(table.groups_by(keys));
     let could_be_key = |&column: &usize| {
         let own = &table.columns[column];
         own.keys.is_some() || own.slot.is_some() && table.present(column).all(|value| value.fract() == 0.0)
     };
-    let free = roles
-        .unused
-        .iter()
-        .map(|own| own.0)
-        .chain(roles.forecasts.iter().copied().filter(|_| roles.long.is_none()));
     let mut free: Vec<_> =
-        free.filter(could_be_key).take(50).map(|column| (column, table.groups(column))).collect();
+        roles.free().filter(could_be_key).take(50).map(|column| (column, table.groups(column))).collect();
     let is_text = |column: usize| table.is_text(column) && !table.columns[column].name.is_empty();
     free.retain(|(column, own)| is_text(*column) || 2 * own.first_rows.len() <= table.rows);
     free.sort_by_key(|(column, own)| (!holds_dates(table, *column), !is_text(*column), own.first_rows.len()));

@@ -318,6 +318,14 @@ impl Roles {
         self.by.iter().chain(&self.pooled_by).copied()
     }
 
+    /// The columns that only a guess, or the user's leaving them out, keeps from being keys.
+    pub(super) fn free(&self) -> impl Iterator<Item = usize> {
+        self.unused
+            .iter()
+            .map(|own| own.0)
+            .chain(self.forecasts.iter().copied().filter(|_| self.long.is_none()))
+    }
+
     pub(super) fn assigned(&self) -> Vec<usize> {
         let long = self.long.iter().flat_map(|&(model, value)| [model, value]);
         self.key_columns().into_iter().chain(self.targets.iter().copied()).chain(long).collect()

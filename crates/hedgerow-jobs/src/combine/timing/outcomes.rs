@@ -10,7 +10,7 @@ use crate::error::refuse;
 use crate::names::{KEY_BREAK, Lookup, candidates, split_list};
 use crate::schema::timeline;
 use crate::schema::vocabulary::{TIMES, is_counter, is_unnamed};
-use crate::table::{Groups, Input, Row, Source, Table, Want, is_missing, stack};
+use crate::table::{Input, Row, Source, Table, Want, is_missing, stack};
 use crate::text::{folded, listed, quoted};
 use crate::time::calendar::step_of;
 use crate::time::{self, Dates, Times};
@@ -140,19 +140,14 @@ impl OutcomeTable {
             keys.push(found.filter(|_| Some(own) != roles.output_type));
         }
         // Without a key that tells series apart, one would get another's outcomes.
-        let present =
-            roles.by.iter().zip(&keys).filter(|own| own.1.is_some() || Some(*own.0) == roles.output_type);
-        let present = || {
-            present
-                .clone()
-                .map(|own| forecasts.groups(*own.0))
-                .fold(Groups::of((0..forecasts.rows).map(|_| ())), Groups::and)
+        let columns = |is_matched: bool| {
+            let pairs = roles.by.iter().copied().zip(&keys);
+            pairs
+                .filter(move |&(own, key)| (key.is_some() || Some(own) == roles.output_type) == is_matched)
+                .map(|own| own.0)
         };
-        let splits =
-            |own: usize| present().and(forecasts.groups(own)).first_rows.len() > present().first_rows.len();
-        if let Some((&own, _)) =
-            roles.by.iter().zip(&keys).find(|own| own.1.is_none() && time.is_some() && splits(*own.0))
-        {
+        let series = |more: Option<usize>| forecasts.groups_by(columns(true).chain(more)).first_rows.len();
+        if let Some(own) = columns(false).find(|&own| time.is_some() && series(Some(own)) > series(None)) {
             let key = quoted(&forecasts.columns[own].name);
             refuse!(
                 "{}: the forecasts have several series by {key}, and no column here says which one an outcome is for; add the column {key}, {}",
@@ -175,13 +170,7 @@ impl OutcomeTable {
         if roles.output_type.is_some() {
             postpone_snapshots(&times, &mut published.values);
         }
-        let one_series = || Groups { of_row: vec![0; table.rows], first_rows: vec![0; table.rows.min(1)] };
-        let groups = keys
-            .iter()
-            .flatten()
-            .map(|&column| table.keys(column).groups())
-            .reduce(Groups::and)
-            .unwrap_or_else(one_series);
+        let groups = table.groups_by(keys.iter().flatten().copied());
         let version = |(row, value): (usize, f64)| Version {
             time: times.values.get(row).copied().unwrap_or(row as i64),
             event: events.get(row).copied().unwrap_or_default(),

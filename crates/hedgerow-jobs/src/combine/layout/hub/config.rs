@@ -96,7 +96,7 @@ impl Config {
         let text = |ending| {
             std::fs::read_to_string(root.join("model-metadata").join(format!("{model}.{ending}"))).ok()
         };
-        // Many of these files are not valid YAML, so a parser would refuse them.
+        // A strict YAML parser misses these fields in some real hubs' files.
         let about = text("yml").or_else(|| text("yaml")).unwrap_or_default().to_lowercase();
         let field = |key: &str| {
             let value =

@@ -15,7 +15,7 @@ use crate::error::refuse;
 use crate::names::candidates;
 use crate::schema::timeline::holds_dates;
 use crate::schema::vocabulary::is_unnamed;
-use crate::table::{Groups, Input, Keys, ReadOptions, Table, Text, Want, spell_instant};
+use crate::table::{Input, Keys, ReadOptions, Table, Text, Want, spell_instant};
 use crate::text::folded;
 use crate::time::calendar::shifted;
 use crate::time::parse_date;
@@ -99,12 +99,7 @@ fn add_times(
     outcomes: &[Input],
 ) -> Result<usize> {
     let target = table.find("target")?;
-    let groups = [origin, horizon]
-        .iter()
-        .chain(&target)
-        .map(|&column| table.groups(column))
-        .reduce(Groups::and)
-        .unwrap_or_default();
+    let groups = table.groups_by([origin, horizon].into_iter().chain(target));
     let cell = |column: usize, row: u32| table.keys(column).get(row as usize);
     let time = |row: u32, unit: &str| {
         let steps = cell(horizon, row).trim_end_matches(".0").parse::<i64>().ok()?;

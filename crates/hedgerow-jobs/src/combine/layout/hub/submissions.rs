@@ -38,7 +38,7 @@ fn traits(table: &Table) -> Vec<String> {
 }
 
 fn check_values(table: &mut Table) -> Result<()> {
-    let [kind, id, value] = HUB.map(|name| table.require(name, "a column").ok());
+    let [kind, id, value] = HUB.map(|name| table.find(name).ok().flatten());
     let Some(((kind, id), value)) = kind.zip(id).zip(value) else {
         return Err(Error::Input(format!(
             "{}: it lacks one of the columns {}",
@@ -62,7 +62,7 @@ fn horizons(table: &Table) -> Option<(Groups, Vec<(String, String)>)> {
         [&ORIGINS[..], &HUB_TIMES, &["horizon"]].map(|names| table.find_any(names).ok().flatten());
     let (keys, horizon): (Vec<_>, _) =
         ([origin?, time?].into_iter().chain(table.find("target").ok()?).collect(), horizon?);
-    let groups = keys.iter().fold(table.groups(horizon), |groups, &column| groups.and(table.groups(column)));
+    let groups = table.groups_by(keys.iter().copied().chain([horizon]));
     let cell = |column: usize, row: u32| {
         table.columns[column]
             .keys

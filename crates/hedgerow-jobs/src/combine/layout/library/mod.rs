@@ -27,12 +27,7 @@ const LIBRARIES: [Library; 6] = [
 
 /// Fills in the options that the user left open. Returns whether only the file's name says which model it holds.
 pub(super) fn recognise(source: &Source, columns: &mut ColumnOptions) -> bool {
-    let found = LIBRARIES
-        .iter()
-        .filter(|_| !columns.strict)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .find(|own| own.2(source, columns));
+    let found = LIBRARIES.iter().find(|own| !columns.strict && own.2(source, columns));
     columns.given.layout = found.map(|own| own.0);
     found.is_some_and(|own| !own.1)
 }
