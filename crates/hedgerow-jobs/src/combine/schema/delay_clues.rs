@@ -18,6 +18,8 @@ use crate::time::{self, Dates, MISSING, Times};
 const SAMPLED_ROWS: usize = 4000;
 /// With fewer outcomes, a table is no backtest.
 const FEWEST_OUTCOMES: usize = 10;
+pub(super) const WITH_UNIT: &str =
+    "write its cells with their unit, as in 1d or 6h, and name it with --horizon";
 const OTHERWISE: &str = "if it means something else, give the true steps ahead with --horizon";
 
 /// The rows of the first series, each series in order.
@@ -179,13 +181,14 @@ impl<'a> Sample<'a> {
     }
 
     /// Among hours, a column that does not count up row by row may count days, and as steps those would leak.
+    pub(super) fn may_count_days(&self, column: usize) -> bool {
+        self.is_finer_than_a_day() && self.highest_count(column).is_none()
+    }
+
     fn horizon_remedy(&self, column: usize) -> String {
-        let own = quoted(&self.table.columns[column].name);
-        match self.is_finer_than_a_day() && self.highest_count(column).is_none() {
-            true => format!(
-                "write its cells with their unit, as in 1d or 6h, and name it with --horizon; {OTHERWISE}"
-            ),
-            false => format!("set --horizon {own}; {OTHERWISE}"),
+        match self.may_count_days(column) {
+            true => format!("{WITH_UNIT}; {OTHERWISE}"),
+            false => format!("set --horizon {}; {OTHERWISE}", quoted(&self.table.columns[column].name)),
         }
     }
 

@@ -1,5 +1,6 @@
 //! What to do about two rows with the same keys: the data shows which column tells them apart, and what it is.
 
+use super::delay_clues::{Sample, WITH_UNIT};
 use super::roles::Roles;
 use super::vocabulary::says_horizon;
 use crate::schema::timeline::holds_dates;
@@ -60,6 +61,14 @@ pub(crate) fn key_hint(table: &Table, roles: &Roles, (first, second): (Row, Row)
             }
             Some(_) if holds_dates(table, column) => advice.push(format!("--cutoff {}", name(column))),
             Some(_) if says_horizon(&folded(&own.name)) || is_number && is_shared && differs => {
+                let series = table.groups_by(roles.series_columns()).of_row;
+                let times = time::read(table, roles.time.as_slice(), Dates::default()).unwrap_or_default();
+                if times
+                    .first()
+                    .is_some_and(|times| Sample::new(table, &series, times, &[]).may_count_days(column))
+                {
+                    return format!("column {} tells them apart; {WITH_UNIT}", name(column));
+                }
                 advice.push(format!("--horizon {}", name(column)))
             }
             _ if is_shared && differs && roles.forecasts.len() == 1 && roles.long.is_none() => {
