@@ -9,7 +9,7 @@ from conftest import ROOT
 
 # From the top down. A module may import from its own row and from those below.
 LAYERS = {
-    "hedgerow": ["arena", "combine allocate game concept", "oracle settings", "rule panel", "store loss", "simd"],
+    "hedgerow": ["arena", "combine allocate game concept score", "oracle settings", "rule panel", "store loss", "simd"],
     "hedgerow/combine": ["combiner", "state", "driver", "shared stage", "kernel", "method timing", "replay slots"],
     "hedgerow-jobs": ["inspect simulate", "combine hedge solve concept", "job schema", "time report", "table"],
     "hedgerow-jobs/combine": ["result", "resume", "prepared", "timing", "layout", "schema", "options"],

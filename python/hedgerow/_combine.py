@@ -1,6 +1,6 @@
 """Combining the forecasts in a table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -74,6 +74,27 @@ class Combined:
         """`combined`, `mean`, `median`, `best_expert` and `best_convex`; under square loss, each is an RMSE."""
         scores: Fields = self.summary["scores"]
         return scores
+
+    @property
+    def verdict(self) -> Fields:
+        """Whether combining helped: `word`, `against`, `share` and `interval`."""
+        verdict: Fields = self.summary["verdict"]
+        return verdict
+
+    def score_table(self, by: str | Sequence[str] = "series") -> Any:
+        """A frame of each forecaster's MAE, RMSE, bias, WAPE, MASE, RMSSE, WIS and coverage.
+
+        `by` is "series", "horizon", a list of both, or "all".
+        """
+        keys, rows, numbers = self._run.scores([by] if isinstance(by, str) else list(by))
+        counts = {name: values.astype(np.int64) for name, values in numbers if name in ("horizon", "rows")}
+        series, names = [name for name, _ in keys[:-2]], dict(keys[-2:])
+        if self._source is None:
+            return {**dict(keys), **dict(numbers), **counts}
+        frame = _frames.picked(self._source, series, rows)
+        if _frames.library(frame) == "pandas":
+            frame = frame.reset_index(drop=not set(series) & set(frame.index.names))
+        return _frames.extended(frame, {**names, **dict(numbers), **counts})
 
     def plot(self) -> Report:
         """The report."""

@@ -139,7 +139,7 @@ def picked(frame: Any, names: Sequence[str], rows: NDArray[np.uint32]) -> Any:
     return {name: np.asarray(frame[name])[rows] for name in names}
 
 
-def extended(frame: Any, columns: Mapping[str, Floats]) -> Any:
+def extended(frame: Any, columns: Mapping[str, Any]) -> Any:
     """The frame with more columns, in which NaN is the library's own missing value."""
     match library(frame):
         case "pandas":

@@ -177,10 +177,10 @@ impl Command {
     pub fn run(self, monitor: &Monitor) -> Result<Answer> {
         match self {
             Self::Combine { tables, options } => {
-                job(&options.common, &[&options.output, &options.weights], monitor, || {
+                job(&options.common, &[&options.output, &options.weights, &options.scores], monitor, || {
                     let inputs: Vec<_> = tables.into_iter().map(Input::Path).collect();
                     Ok(combine::run(&inputs, None, (*options).clone(), monitor, |combined| {
-                        combined.summary(monitor)
+                        combined.summary(options.common.json, monitor)
                     })?
                     .1)
                 })

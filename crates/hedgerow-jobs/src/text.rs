@@ -27,6 +27,35 @@ pub(crate) fn clipped(text: &str, most: usize) -> String {
     text.char_indices().nth(most).map_or_else(|| inert(text), |(end, _)| inert(&text[..end]) + "…")
 }
 
+/// Inert names that are short enough for a legend, and differ wherever the names do.
+pub(crate) fn distinct_labels<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    const MOST: usize = 40;
+    let names: Vec<Vec<char>> = names.into_iter().map(|name| inert(name).chars().collect()).collect();
+    let mut order: Vec<_> = (0..names.len()).collect();
+    order.sort_by_key(|&at| &names[at]);
+    let mut shared = vec![0; names.len()];
+    for pair in order.windows(2) {
+        let length = names[pair[0]].iter().zip(&names[pair[1]]).take_while(|(a, b)| a == b).count();
+        pair.iter().for_each(|&at| shared[at] = shared[at].max(length));
+    }
+    // A long name keeps its start, and the stretch where it parts from the nearest other.
+    let label = |(name, shared): (&Vec<char>, usize)| {
+        let from = |start: usize| name[start..].iter().collect::<String>();
+        match name.len() > MOST && shared + 4 > MOST {
+            true => clipped(&from(0), MOST / 3) + &clipped(&from(shared - MOST / 4), 2 * MOST / 3),
+            false => clipped(&from(0), MOST),
+        }
+    };
+    let labels: Vec<_> = names.iter().zip(shared).map(label).collect();
+    let mut counts = foldhash::HashMap::<&str, usize>::default();
+    labels.iter().for_each(|label| *counts.entry(label).or_default() += 1);
+    labels
+        .iter()
+        .zip(&names)
+        .map(|(label, name)| if counts[&**label] > 1 { name.iter().collect() } else { label.clone() })
+        .collect()
+}
+
 /// The word that stands for a choice on the command line.
 pub(crate) fn name_of(choice: impl clap::ValueEnum) -> String {
     choice.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
@@ -80,6 +109,11 @@ pub(crate) fn rounded(value: f64, digits: i32) -> String {
 /// A number as summaries show it.
 pub(crate) fn short(value: f64) -> String {
     rounded(value, 5)
+}
+
+/// A share as a percentage, to a tenth.
+pub(crate) fn percent(share: f64) -> String {
+    format!("{:.1}%", (share * 1000.0).round() / 10.0 + 0.0)
 }
 
 /// Writes indented, aligned columns: the first `left` flush left, the others flush right.

@@ -157,7 +157,7 @@ fn no_file_makes_a_job_panic() {
         let jobs = std::panic::AssertUnwindSafe(|| {
             let combined =
                 combine::run(std::slice::from_ref(&input), None, Default::default(), &monitor, |run| {
-                    run.summary(&monitor)
+                    run.summary(true, &monitor)
                 });
             let _ = NamedClass::read(&input, &ClassOptions::default());
             let _ = hedge::run(&input, &Default::default(), false, &monitor);

@@ -3,8 +3,9 @@
 use crate::bridge::{Keywords, json, options, percent, raise, run};
 use hedgerow::Settings;
 use hedgerow::combine::{Panel, Request, Track};
+use hedgerow::score::Junk;
 use hedgerow_jobs::Common;
-use hedgerow_jobs::combine::{LearningOptions, Tallied};
+use hedgerow_jobs::combine::{LearningOptions, Scorer};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -110,8 +111,9 @@ impl Replayed {
             let combined = combined
                 .get(..panel.outcomes.len())
                 .ok_or(hedgerow::Error::Input("too few forecasts".into()))?;
-            let tallied = Tallied::new(&self.settings, &panel, combined, (&[], None), monitor)?;
-            Ok(tallied.scorer(&self.settings, panel, combined).card(false))
+            let junk = Junk::find(&panel, combined, self.settings.loss);
+            let scorer = Scorer::new(&self.settings, panel, combined, &junk);
+            Ok(scorer.scorecard(&scorer.compare(scorer.wanted(true), monitor)?, false))
         })?;
         json(&card)
     }

@@ -3,9 +3,11 @@
 use crate::bridge::{Keywords, json, options, run};
 use crate::frames::input;
 use crate::jobs::Page;
+use clap::ValueEnum;
 use hedgerow_jobs::Common;
 use hedgerow_jobs::combine::{self as job, Columns};
 use numpy::{IntoPyArray, PyArray1};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "hedgerow._native")]
@@ -51,8 +53,16 @@ impl Combined {
         self.0.result_names()
     }
 
-    fn warnings(&self) -> Vec<String> {
-        self.0.warnings()
+    fn warnings(&self, py: Python) -> PyResult<Vec<String>> {
+        run(py, &self.1, false, |monitor| self.0.warnings(monitor))
+    }
+
+    fn scores<'py>(&self, py: Python<'py>, by: Vec<String>) -> PyResult<Table<'py>> {
+        let unknown =
+            |_| PyValueError::new_err("by must be \"series\", \"horizon\", a list of both, or \"all\"");
+        let by: Vec<_> =
+            by.iter().map(|key| ValueEnum::from_str(key, true).map_err(unknown)).collect::<PyResult<_>>()?;
+        Ok(table(py, run(py, &self.1, false, |monitor| self.0.scores(&by, monitor))?))
     }
 
     fn forecasts<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
@@ -64,7 +74,7 @@ impl Combined {
     }
 
     fn summary(&self, py: Python) -> PyResult<(String, String)> {
-        let summary = run(py, &self.1, false, |monitor| self.0.summary(monitor))?;
+        let summary = run(py, &self.1, false, |monitor| self.0.summary(true, monitor))?;
         Ok((json(&summary)?, summary.to_string()))
     }
 

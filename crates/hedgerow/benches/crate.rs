@@ -7,7 +7,8 @@ use hedgerow::arena::{Coins, play_actions};
 use hedgerow::combine::{Panel, Request, Track, replay};
 use hedgerow::concept::{Agnostic, Class, Learner, Wanted, dimensions};
 use hedgerow::game::{Game, solve};
-use hedgerow::{Combiner, InstructionSet, Loss, Monitor, Rule, Settings, oracle};
+use hedgerow::score::{self, Junk, Oracles, Scoring};
+use hedgerow::{Combiner, Delay, InstructionSet, Loss, Monitor, Rule, Settings};
 use rand::prelude::*;
 use rand::rngs::Xoshiro256PlusPlus;
 use std::time::{Duration, Instant, SystemTime};
@@ -75,16 +76,27 @@ fn combining(random: &mut impl Rng, [series, rounds, experts]: [usize; 3]) {
             Request { instruction_set, ..Request::default() },
         );
     }
-    let (cheap, monitor) = (oracle::Wanted::default(), Monitor::default());
+    let (junk, monitor, cheap) = (Junk::default(), Monitor::default(), Oracles::default());
     let oracles = [
         ("scores", Loss::Square, cheap),
-        ("best convex mix", Loss::Square, oracle::Wanted { convex: true, ..cheap }),
-        ("best convex mix, absolute", Loss::Absolute, oracle::Wanted { convex: true, ..cheap }),
-        ("best linear mix", Loss::Square, oracle::Wanted { linear: true, ..cheap }),
-        ("best sequence, 5 switches", Loss::Square, oracle::Wanted { switches: Some(5), ..cheap }),
+        ("best convex mix", Loss::Square, Oracles { convex: true, ..cheap }),
+        ("best convex mix, absolute", Loss::Absolute, Oracles { convex: true, ..cheap }),
+        ("best linear mix", Loss::Square, Oracles { linear: true, ..cheap }),
+        ("best sequence, 5 switches", Loss::Square, Oracles { switches: Some(5), ..cheap }),
     ];
-    for (name, loss, wanted) in oracles {
-        time(&format!("{name}, {shape}"), || oracle::compare(loss, &panel, &outcomes, wanted, &monitor));
+    for (name, loss, oracles) in oracles {
+        let (delay, wanted) = (Delay::Horizon(1), score::Wanted { oracles, ..score::Wanted::default() });
+        let scoring = Scoring {
+            panel,
+            combined: &outcomes,
+            loss,
+            delay,
+            baselines: &[],
+            junk: &junk,
+            season: 1,
+            wanted,
+        };
+        time(&format!("{name}, {shape}"), || score::compare(&scoring, false, &monitor));
     }
 }
 

@@ -9,9 +9,10 @@ mod error;
 pub mod game;
 mod loss;
 mod monitor;
-pub mod oracle;
+mod oracle;
 mod panel;
 mod rule;
+pub mod score;
 mod settings;
 mod simd;
 mod store;
@@ -31,7 +32,7 @@ pub mod internal {
     pub use crate::combine::driver::replay_part;
     pub use crate::combine::shared::{Evidence, Key, Kind as PoolKind};
     pub use crate::combine::state::{
-        Advance, Arrivals, CombinerState, DEFAULT_WINDOW, Outcome, TrackSummary,
+        Advance, Arrivals, CombinerState, DEFAULT_WINDOW, Outcome, Remembered, TrackSummary,
     };
     pub use crate::loss::{check_forecast, check_outcome};
     pub use crate::store::{Draft, Kind, Lock, load};

@@ -187,9 +187,9 @@ impl std::str::FromStr for Loss {
             lower.split_once(':').map_or((&*lower, None), |(name, level)| (name, Some(level)));
         let level = level.map(|level| level.trim().parse().ok().filter(|level| 0.0 < *level && *level < 1.0));
         Ok(match (name, level) {
-            ("square", None) => Self::Square,
-            ("absolute", None) => Self::Absolute,
-            ("percentage", None) => Self::Percentage,
+            ("square" | "mse" | "rmse", None) => Self::Square,
+            ("absolute" | "mae", None) => Self::Absolute,
+            ("percentage" | "mape", None) => Self::Percentage,
             ("log", None) => Self::Log,
             ("pinball", Some(Some(level))) => Self::Pinball(level),
             ("expectile", Some(Some(level))) => Self::Expectile(level),

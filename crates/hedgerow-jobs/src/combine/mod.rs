@@ -8,10 +8,10 @@ mod resume;
 mod schema;
 mod timing;
 
-pub use options::{LearningOptions, Options};
+pub use options::{LearningOptions, Options, ScoreKey};
 pub use result::output::Columns;
-pub use result::scores::Tallied;
-pub(crate) use result::scores::{measure, score};
+pub use result::scorer::Scorer;
+pub(crate) use result::scorer::{measure, score};
 pub use result::summary::Summary;
 
 use crate::error::misuse;
@@ -21,11 +21,12 @@ use crate::table::Output;
 use crate::{Input, Result};
 use hedgerow::combine::{Replay, Request, replay};
 use hedgerow::internal::{self, Clock, CombinerState, Evidence};
+use hedgerow::score::Junk;
 use hedgerow::{Monitor, Settings};
 use prepared::Prepared;
 use result::output::View;
-use result::report;
-use result::scores::{self, Scorer};
+use result::scorer::{self, Cards};
+use result::{report, score_table, warnings::warnings};
 use resume::StateChange;
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -37,7 +38,11 @@ pub struct Combined {
     replay: Replay,
     change: Option<StateChange>,
     from_files: bool,
-    tallied: OnceLock<Tallied>,
+    /// As this run left it.
+    state: Option<CombinerState>,
+    junk: OnceLock<Junk>,
+    /// For a summary in words, and for a full one.
+    cards: [OnceLock<Cards>; 2],
 }
 
 /// Combines the forecasts in `inputs`, and writes the files that the options name.
@@ -50,7 +55,12 @@ pub fn run<T: Send>(
     review: impl FnOnce(&Combined) -> Result<T> + Send,
 ) -> Result<(Combined, T)> {
     let outcomes = outcomes.or_else(|| options.outcomes.clone().map(Input::Path));
-    let files = [("--output", &options.output), ("--weights", &options.weights), ("--state", &options.state)];
+    let files = [
+        ("--output", &options.output),
+        ("--weights", &options.weights),
+        ("--scores", &options.scores),
+        ("--state", &options.state),
+    ];
     options.common.check_files(inputs.iter().chain(&outcomes).filter_map(Input::path), &files)?;
     let (file, saved) = options
         .state
@@ -82,17 +92,17 @@ pub fn run<T: Send>(
             .map(|(replay, change)| (replay, Some(change)))?,
         None => (replay(&prepared.settings, &prepared.panel(), request)?, None),
     };
-    let mut combined = Combined { options, prepared, replay, change, from_files, tallied: OnceLock::new() };
+    let mut combined = Combined { change, state, from_files, ..Combined::new(options, prepared, replay) };
     combined.spare_fuller_outputs();
     let options = &combined.options;
-    scores::check_oracles(&combined.prepared.settings, &combined.prepared.panel(), &options.oracle)?;
+    scorer::check_oracles(&combined.prepared.settings, &combined.prepared.panel(), &options.oracle)?;
     // Each has stretches that run on one thread, which the other fills.
     let (outputs, reviewed) = match combined.replay.combined.len() > 10_000 {
         true => rayon::join(|| combined.write(monitor), || review(&combined)),
         false => (combined.write(monitor), review(&combined)),
     };
     let (outputs, reviewed) = (outputs?, reviewed?);
-    let saved = file.as_ref().zip(state.map(|state| state.to_bytes()));
+    let saved = file.as_ref().zip(combined.state.as_ref().map(CombinerState::to_bytes));
     options.common.finish(outputs, || combined.report(monitor), saved)?;
     Ok((combined, reviewed))
 }
@@ -111,14 +121,15 @@ pub fn run_part(
         internal::replay_part(&prepared.settings, &prepared.panel(), pass, told)?,
         prepared.records.times.clock,
     );
-    Ok((
-        Combined { options, prepared, replay, change: None, from_files: false, tallied: OnceLock::new() },
-        evidence,
-        clock,
-    ))
+    Ok((Combined::new(options, prepared, replay), evidence, clock))
 }
 
 impl Combined {
+    fn new(options: Options, prepared: Prepared, replay: Replay) -> Self {
+        let (change, state, junk, cards) = Default::default();
+        Self { options, prepared, replay, change, from_files: false, state, junk, cards }
+    }
+
     /// A run that issues nothing new may know less than the one that wrote the files, and then leaves them alone.
     fn spare_fuller_outputs(&mut self) {
         let Some(change) = self.change.as_ref().filter(|change| change.issued == 0) else { return };
@@ -141,34 +152,62 @@ impl Combined {
         let (options, view) = (&self.options, std::cell::LazyCell::new(|| self.view()));
         let forecasts =
             options.output.iter().map(|path| view.forecasts(&self.replay, options.keep).write(path, monitor));
-        forecasts
-            .chain(options.weights.iter().map(|path| view.weights(&self.replay).write(path, monitor)))
-            .collect()
+        let weights = options.weights.iter().map(|path| view.weights(&self.replay).write(path, monitor));
+        let scores = options.scores.iter().map(|path| {
+            let rows = score_table::score_rows(&self.scorer(), &options.scores_by, monitor)?;
+            score_table::sheet(&rows, &self.prepared).write(path, monitor)
+        });
+        forecasts.chain(weights).chain(scores).collect()
     }
 
-    fn scorer(&self, monitor: &Monitor) -> Result<Scorer<'_>> {
-        let (prepared, options) = (&self.prepared, &self.options);
-        let (settings, panel, combined) =
-            (&prepared.settings, prepared.scored_panel(), &self.replay.combined);
-        let tallied = match self.tallied.get() {
-            Some(tallied) => tallied,
-            None => {
-                let tallied =
-                    Tallied::new(settings, &panel, combined, (&options.oracle, options.switches), monitor)?;
-                self.tallied.get_or_init(|| tallied)
-            }
-        };
-        Ok(tallied.scorer(settings, panel, combined))
+    fn scorer(&self) -> Scorer<'_> {
+        let (Prepared { settings, records, .. }, options) = (&self.prepared, &self.options);
+        let (panel, combined) = (self.prepared.scored_panel(), &self.replay.combined);
+        // A classifier may well be sure and right, or sure and wrong.
+        let junk = cached(&self.junk, || {
+            if settings.classes { Junk::default() } else { Junk::find(&panel, combined, settings.loss) }
+        });
+        Scorer {
+            bounds: &self.replay.bounds,
+            baselines: &records.baselines,
+            has_chosen_baseline: records.has_chosen_baseline,
+            season: options.season.unwrap_or(1) as usize,
+            oracles: &options.oracle,
+            switches: options.switches,
+            ..Scorer::new(settings, panel, combined, junk)
+        }
     }
 
-    /// Scores the run.
-    pub fn summary(&self, monitor: &Monitor) -> Result<Summary> {
-        Ok(Summary::new(&self.prepared, &self.replay, &self.scorer(monitor)?, self.change.clone()))
+    fn cards(&self, full: bool, monitor: &Monitor) -> Result<&Cards> {
+        let (scorer, own) = (self.scorer(), &self.cards[usize::from(full)]);
+        if let Some(cards) = self.cards[1].get().or(own.get()) {
+            return Ok(cards);
+        }
+        let cards = scorer.compare(scorer.wanted(full), monitor)?;
+        Ok(own.get_or_init(|| cards))
     }
 
-    /// What the user should know, apart from the scores.
-    pub fn warnings(&self) -> Vec<String> {
-        [&self.prepared.table.remarks[..], &self.prepared.rounds.warnings].concat()
+    /// Scores the run. Only a `full` summary has the best convex mix of each track, which its text does not show.
+    pub fn summary(&self, full: bool, monitor: &Monitor) -> Result<Summary> {
+        let (cards, warnings) = (self.cards(full, monitor)?, self.warnings(monitor)?);
+        Ok(Summary::new(
+            (&self.prepared, &self.replay),
+            (&self.scorer(), cards),
+            self.change.clone(),
+            warnings,
+        ))
+    }
+
+    /// The warnings of the summary.
+    pub fn warnings(&self, monitor: &Monitor) -> Result<Vec<String>> {
+        warnings(&self.prepared, &self.scorer(), self.change.is_some(), monitor)
+    }
+
+    /// The table of scores.
+    pub fn scores(&self, by: &[ScoreKey], monitor: &Monitor) -> Result<Columns> {
+        let rows = score_table::score_rows(&self.scorer(), by, monitor)?;
+        let sources = rows.iter().map(|row| row.source(&self.prepared) as usize);
+        Ok(Columns::from_rows(&score_table::sheet(&rows, &self.prepared), &self.prepared, true, sources))
     }
 
     /// The output table.
@@ -204,12 +243,22 @@ impl Combined {
 
     /// The figures.
     pub fn report(&self, monitor: &Monitor) -> Result<Report> {
-        let (scorer, replay) = (self.scorer(monitor)?, self.weighted(monitor)?);
-        Ok(report::report(
-            &self.prepared,
-            &replay,
-            &scorer,
-            &Summary::new(&self.prepared, &replay, &scorer, self.change.clone()),
-        ))
+        let (replay, summary) = (self.weighted(monitor)?, self.summary(false, monitor)?);
+        let run = report::Run {
+            prepared: &self.prepared,
+            replay: &replay,
+            scorer: self.scorer(),
+            state: self.state.as_ref(),
+            options: &self.options,
+        };
+        report::report(&run, self.cards(false, monitor)?, &summary, monitor)
     }
+}
+
+/// Works a value out before it takes the cell. A thread that waits in a pool may be handed a task that wants it too.
+fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = make();
+        cell.get_or_init(|| value)
+    })
 }

@@ -46,6 +46,9 @@ pub struct ColumnOptions {
     /// Columns, or the models of a long table, to leave out
     #[arg(long, value_name = "COL,…")]
     pub ignore: Vec<String>,
+    /// Judge against this model, and leave it out of the combination
+    #[arg(long, value_name = "NAME,…")]
+    pub baseline: Vec<String>,
     /// In a long table, the column that names the expert [default: model]
     #[arg(long, value_name = "COL")]
     pub model: Option<String>,
@@ -77,7 +80,7 @@ pub(crate) struct Given {
     pub unused: Vec<String>,
     /// What the outcome is called, where the forecasts' table has other things under that name.
     pub response: Option<String>,
-    /// Models that are scored, and not combined.
+    /// A hub's own ensembles, which are scored and not combined.
     pub baselines: Vec<String>,
     pub lead: Option<Lead>,
     /// The time between rounds, as an earlier run saw it.
@@ -142,7 +145,7 @@ pub struct LearningOptions {
     /// auto, hedge, fixed-share, mlpol, mlprod, mlewa, boa, ogd, ridge, leader, inverse-error, mean or median [default: auto]
     #[arg(long)]
     pub rule: Option<Rule>,
-    /// square, absolute, percentage, pinball:0.9, expectile:0.9 or log [default: square; pinball for quantiles; log for classes]
+    /// square (mse), absolute (mae), percentage (mape), pinball:0.9, expectile:0.9 or log [default: square; pinball for quantiles; log for classes]
     #[arg(long)]
     pub loss: Option<Loss>,
     /// Round t learns only from rounds up to t−H: steps, a duration such as 1d or 36h, or a column of them [default: 1]
@@ -193,6 +196,17 @@ pub enum Oracle {
     Linear,
 }
 
+/// What a table of scores has rows for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum ScoreKey {
+    /// Each series
+    Series,
+    /// Each horizon
+    Horizon,
+    /// Everything together
+    All,
+}
+
 /// The options of `hedgerow combine`.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Options {
@@ -211,6 +225,18 @@ pub struct Options {
     /// Write the keys, each expert's weight and the offset
     #[arg(long, value_name = "FILE")]
     pub weights: Option<PathBuf>,
+    /// Write a row of MAE, RMSE, bias, WAPE, MASE, RMSSE, WIS and coverage for each series and forecaster
+    #[arg(long, value_name = "FILE")]
+    pub scores: Option<PathBuf>,
+    /// What the rows of --scores are for [default: series]
+    #[arg(long, value_name = "KEY,…", value_delimiter = ',', ignore_case = true, requires = "scores")]
+    pub scores_by: Vec<ScoreKey>,
+    /// MASE and RMSSE compare with the outcome from this many times before [default: 1]
+    #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(1..))]
+    pub season: Option<u32>,
+    /// The series that the report holds; * stands for any text [default: as many as fit]
+    #[arg(long, value_name = "NAME,…")]
+    pub report_series: Vec<String>,
     /// Continue from this file if it exists, and save to it
     #[arg(long, value_name = "FILE")]
     pub state: Option<PathBuf>,

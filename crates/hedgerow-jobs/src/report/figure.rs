@@ -1,5 +1,6 @@
 //! Figures, in the form that plotly takes.
 
+use crate::text::distinct_labels;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -11,8 +12,11 @@ pub(crate) const GREY: &str = "#b9bfc7";
 
 /// Plotly reads labels as markup, and templates in them too.
 fn label(text: &str) -> String {
-    let text = crate::text::clipped(text, 44);
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace("%{", "%&#123;")
+    crate::text::clipped(text, 200)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace("%{", "%&#123;")
 }
 
 /// Seven digits are more than a plot shows, and halve the page.
@@ -20,28 +24,6 @@ fn numbers(values: impl IntoIterator<Item = f64>) -> Value {
     let trimmed =
         |value: f64| format!("{value:.6e}").parse().ok().filter(|_| value.abs() < 1e5).unwrap_or(value);
     values.into_iter().map(trimmed).collect()
-}
-
-/// The places to draw of `count`: in each of `buckets` stretches, where each line is lowest and highest.
-pub(crate) fn extremes_of(count: usize, buckets: usize, lines: &[&dyn Fn(usize) -> f64]) -> Vec<usize> {
-    let size = count.div_ceil(buckets).max(1);
-    if size <= 2 * lines.len() {
-        return (0..count).collect();
-    }
-    let mut places = vec![0, count - 1];
-    for (start, line) in
-        (0..count).step_by(size).flat_map(|start| lines.iter().map(move |line| (start, line)))
-    {
-        let present =
-            || (start..count.min(start + size)).map(|at| (line(at), at)).filter(|(value, _)| !value.is_nan());
-        let order = |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0);
-        places.extend(
-            [present().min_by(order), present().max_by(order)].into_iter().flatten().map(|(_, at)| at),
-        );
-    }
-    places.sort_unstable();
-    places.dedup();
-    places
 }
 
 pub(crate) struct Axis(Value);
@@ -54,6 +36,10 @@ impl Axis {
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.0[key] = value.into();
         self
+    }
+
+    pub fn in_percent(self) -> Self {
+        self.with("tickformat", "~%").with("hoverformat", ".2~%")
     }
 
     pub fn hidden() -> Self {
@@ -120,14 +106,7 @@ pub(crate) struct Figure {
 
 impl Figure {
     pub fn new(title: &str, caption: &str, x: Axis, y: Axis) -> Self {
-        let [x, y] = [x, y].map(|axis| {
-            axis.with("automargin", true).with("gridcolor", "#eceef1").with("zerolinecolor", GREY).0
-        });
-        let layout = json!({
-            "xaxis": x, "yaxis": y, "height": 360, "margin": {"l": 10, "r": 10, "t": 10, "b": 10}, "hovermode": "closest",
-            "font": {"family": "system-ui, sans-serif", "color": INK}, "hoverlabel": {"namelength": -1},
-            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
-        });
+        let layout = json!({"xaxis": x.0, "yaxis": y.0, "height": 360});
         Self { title: title.into(), caption: caption.into(), data: Vec::new(), layout }
     }
 
@@ -156,8 +135,9 @@ impl Figure {
             }))
             .labelled(bars.iter().map(|bar| &bar.0)),
         );
-        let name = |(at, (name, value, _)): (usize, &(String, f64, &str))| {
-            let text = format!("{}  <b>{}</b>", label(name), crate::text::rounded(*value, 4));
+        let labels = distinct_labels(bars.iter().map(|bar| &*bar.0));
+        let name = |(at, (_, value, _)): (usize, &(String, f64, &str))| {
+            let text = format!("{}  <b>{}</b>", label(&labels[at]), crate::text::rounded(*value, 4));
             json!({"xref": "paper", "x": 0, "xanchor": "left", "y": at as f64 - 0.12, "yanchor": "bottom", "text": text, "showarrow": false})
         };
         figure
@@ -176,7 +156,7 @@ impl Figure {
         let stacks = (0..x.len()).all(|at| {
             (0..names.len()).all(|expert| weight(at, expert) >= 0.0 || weight(at, expert).is_nan())
         });
-        let mut figure = Self::new("Weights", "", axis, Axis::titled("weight"));
+        let mut figure = Self::new("Weights", "", axis, Axis::titled("weight").in_percent());
         let mut add = |name: &str, values: Vec<f64>, colour: &str| {
             let trace = Trace::line(name, x.iter().cloned(), values, colour);
             figure.add(if stacks {
@@ -189,8 +169,9 @@ impl Figure {
                 trace
             });
         };
-        for (&expert, colour) in shown.iter().zip(PALETTE) {
-            add(&names[expert], (0..x.len()).map(|at| weight(at, expert)).collect(), colour);
+        let labels = distinct_labels(shown.iter().map(|&expert| &*names[expert]));
+        for ((&expert, colour), label) in shown.iter().zip(PALETTE).zip(&labels) {
+            add(label, (0..x.len()).map(|at| weight(at, expert)).collect(), colour);
         }
         if let others @ [_, ..] = &colour_order[shown.len()..] {
             add(

@@ -1,8 +1,10 @@
 //! Reports: one self-contained page of text, tables and interactive plots.
 
 mod figure;
+mod packed;
 
-pub(crate) use figure::{Axis, Figure, GREY, INK, PALETTE, Trace, extremes_of};
+pub(crate) use figure::{Axis, Figure, GREY, INK, PALETTE, Trace};
+pub(crate) use packed::Packed;
 
 use crate::text::short;
 use hedgerow::allocate::Record;
@@ -13,6 +15,9 @@ use serde::Serialize;
 pub struct Report {
     title: String,
     verdict: String,
+    /// What qualifies the verdict.
+    pub(crate) findings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
     subtitle: String,
     sections: Vec<Section>,
 }
@@ -23,6 +28,11 @@ enum Section {
     Heading {
         text: String,
     },
+    Text {
+        text: String,
+    },
+    /// What `explorer.js` takes.
+    Explorer(serde_json::Value),
     /// The first row is the header. The first `left` columns are flush left.
     Table {
         title: String,
@@ -34,11 +44,19 @@ enum Section {
 
 impl Report {
     pub(crate) fn new(title: &str, verdict: String, subtitle: String) -> Self {
-        Self { title: title.into(), verdict, subtitle, sections: Vec::new() }
+        Self { title: title.into(), verdict, subtitle, ..Self::default() }
     }
 
     pub(crate) fn heading(&mut self, text: String) {
         self.sections.push(Section::Heading { text });
+    }
+
+    pub(crate) fn text(&mut self, text: String) {
+        self.sections.push(Section::Text { text });
+    }
+
+    pub(crate) fn explorer(&mut self, explorer: impl Serialize) {
+        self.sections.push(Section::Explorer(serde_json::json!(explorer)));
     }
 
     pub(crate) fn table(&mut self, title: &str, left: usize, rows: Vec<Vec<String>>) {
@@ -103,6 +121,15 @@ impl Report {
         let plotly = scripts.split_inclusive("</script>\n").next().unwrap_or_default();
         let (head, tail) = include_str!("page.html").split_once("<!-- data -->").unwrap_or_default();
         let data = self.to_json().replace('<', "\\u003c");
-        format!("{head}{plotly}<script id=\"report\" type=\"application/json\">{data}</script>{tail}")
+        let code = [
+            include_str!("plots.js"),
+            include_str!("series.js"),
+            include_str!("explorer.js"),
+            include_str!("page.js"),
+        ]
+        .concat();
+        format!(
+            "{head}{plotly}<script id=\"report\" type=\"application/json\">{data}</script><script>{code}</script>{tail}"
+        )
     }
 }

@@ -142,6 +142,17 @@ impl Keys {
         }
     }
 
+    /// As [`Self::get`], but a timestamp with a zone is spelled in that zone.
+    pub fn local(&self, row: usize) -> Cow<'_, str> {
+        let text = self.get(row);
+        let Self::Whole(Whole { kind: DataType::Timestamp(_, Some(zone)), .. }) = self else { return text };
+        let zone = jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(&**zone);
+        let local = text.parse::<jiff::Timestamp>().ok().zip(zone.ok());
+        local.map_or(text, |(instant, zone)| {
+            instant.display_with_offset(zone.to_offset(instant)).to_string().into()
+        })
+    }
+
     pub fn is_blank(&self) -> bool {
         match self {
             Self::Text(text) => text.entries().all(is_missing),
@@ -202,8 +213,15 @@ impl Keys {
     }
 
     pub fn retain(&mut self, kept: &[u32]) {
+        *self = self.picked(kept);
+    }
+
+    pub fn picked(&self, kept: &[u32]) -> Self {
         match self {
-            Self::Whole(whole) => whole.values = kept.iter().map(|&row| whole.values[row as usize]).collect(),
+            Self::Whole(whole) => Self::Whole(Whole {
+                values: kept.iter().map(|&row| whole.values[row as usize]).collect(),
+                kind: whole.kind.clone(),
+            }),
             Self::Text(text) => {
                 // An entry that no row uses must go too: entries are parsed without looking at rows.
                 let used = Groups::of(kept.iter().map(|&row| text.codes[row as usize]));
@@ -211,7 +229,7 @@ impl Keys {
                     .first_rows
                     .iter()
                     .map(|&at| text.entry(text.codes[kept[at as usize] as usize] as usize));
-                *text = Text { codes: used.of_row, numeric: text.numeric, ..Text::from_cells(entries) };
+                Self::Text(Text { codes: used.of_row, numeric: text.numeric, ..Text::from_cells(entries) })
             }
         }
     }

@@ -5,7 +5,7 @@ use crate::panel::{Panel, Track};
 
 /// The scored rounds of one track.
 #[derive(Clone, Copy)]
-pub(super) struct Scored<'a> {
+pub(crate) struct Scored<'a> {
     pub panel: &'a Panel<'a>,
     pub combined: &'a [f64],
     pub track: &'a Track,

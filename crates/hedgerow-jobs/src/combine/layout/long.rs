@@ -1,5 +1,6 @@
 //! A long table: a row for each model.
 
+use super::baselines::baselines_among;
 use super::merge::{UNFILLED, merge};
 use super::records::{Record, Records};
 use super::submissions::join_cutoffs;
@@ -13,7 +14,7 @@ use crate::names::{Lookup, split_list};
 use crate::table::{Groups, Row, Table};
 use crate::text::{folded, listed, quoted};
 
-/// Gives the records a column for each expert and column of forecasts, and then for each baseline.
+/// Gives the records a column for each model and column of forecasts.
 pub(super) fn pivot(
     mut records: Records,
     table: &Table,
@@ -67,11 +68,8 @@ pub(super) fn pivot(
         records.renumber_series();
     }
     Ok(Records {
-        experts: models.names[..experts].to_vec(),
-        columns: (0..experts * each).collect(),
-        baselines: (experts..models.names.len())
-            .map(|model| (models.names[model].clone(), model * each))
-            .collect(),
+        experts: models.names.clone(),
+        columns: (0..stride).collect(),
         own_values: Some((values, stride)),
         ..records
     })
@@ -101,10 +99,11 @@ impl Models {
         let lookup = Lookup::new(&all);
         let mut used: Vec<_> =
             all.iter().map(|name| options.experts.is_empty() && name != "combined").collect();
-        let is_baseline = |name: &String| options.given.baselines.contains(name);
-        for (option, list, wanted) in
-            [("--experts", &options.experts, true), ("--ignore", &options.ignore, false)]
-        {
+        for (option, list, wanted) in [
+            ("--experts", &options.experts, true),
+            ("--ignore", &options.ignore, false),
+            ("--baseline", &options.baseline, true),
+        ] {
             for name in split_list(list, &lookup) {
                 match lookup.find(&name) {
                     Some(model) => used[model] = wanted,
@@ -120,9 +119,10 @@ impl Models {
         }
         let mut names: Vec<_> =
             all.iter().zip(&used).filter(|(_, used)| **used).map(|(name, _)| name.clone()).collect();
-        let are_experts = !options.experts.is_empty() || names.iter().all(is_baseline);
-        names.sort_by_cached_key(|name| (!are_experts && is_baseline(name), name.clone()));
-        let baselines = names.iter().filter(|name| !are_experts && is_baseline(name)).count();
+        let baselines: Vec<_> =
+            baselines_among(&names, options).into_iter().map(|at| names[at].clone()).collect();
+        names.sort_by_cached_key(|name| (baselines.contains(name), name.clone()));
+        let baselines = baselines.len();
         let places: foldhash::HashMap<_, _> = names.iter().zip(0..).collect();
         Ok(Self {
             of_row,

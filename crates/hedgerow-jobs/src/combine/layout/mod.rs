@@ -1,5 +1,6 @@
 //! Brings each layout of the input to one form, [`Records`]. A plain wide table needs no file of its own.
 
+mod baselines;
 pub(super) mod events;
 pub(super) mod files;
 pub(super) mod hub;
@@ -68,15 +69,16 @@ pub(super) fn records(
         }
         parts
     };
-    if parts.iter().all(|part| part.level == 0.0) {
-        return Ok(records);
+    if parts.iter().any(|part| part.level != 0.0) {
+        if let Some(level) = roles.level {
+            refuse!(
+                "{}: the table has both interval columns and the level column {}; keep one kind",
+                table.name(),
+                quoted(&table.columns[level].name)
+            );
+        }
+        records = quantile_columns::split(records, table, &parts)?;
     }
-    if let Some(level) = roles.level {
-        refuse!(
-            "{}: the table has both interval columns and the level column {}; keep one kind",
-            table.name(),
-            quoted(&table.columns[level].name)
-        );
-    }
-    quantile_columns::split(records, table, &parts)
+    baselines::set_apart(&mut records, table, options, continued)?;
+    Ok(records)
 }

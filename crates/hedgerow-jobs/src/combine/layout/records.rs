@@ -50,6 +50,8 @@ pub(crate) struct Records {
     pub columns: Vec<usize>,
     /// The models that are only scored, each with its place.
     pub baselines: Vec<(String, usize)>,
+    /// Whether the user named the first of them.
+    pub has_chosen_baseline: bool,
     /// The values and their stride, unless they are the table's.
     pub own_values: Option<(Vec<f64>, usize)>,
     /// With interval columns, each row gives a record for each of these endings, such as `-lo-80`.
@@ -89,6 +91,14 @@ impl Records {
 
     pub fn values<'a>(&'a self, table: &'a Table) -> (&'a [f64], usize) {
         self.own_values.as_ref().map_or((&table.numbers, table.stride), |(values, stride)| (values, *stride))
+    }
+
+    /// The experts and the baselines, each with its place in a row of the values.
+    pub fn models(&self) -> impl Iterator<Item = (&String, &usize)> {
+        self.experts
+            .iter()
+            .zip(&self.columns)
+            .chain(self.baselines.iter().map(|(name, column)| (name, column)))
     }
 
     pub fn series_count(&self) -> usize {

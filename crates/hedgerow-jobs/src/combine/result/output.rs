@@ -106,9 +106,7 @@ impl<'a> View<'a> {
         if keep && !self.prepared.is_wide() {
             // Several rows went into each round, so the forecasts are laid out side by side.
             let (values, stride) = records.values(table);
-            for (name, &column) in
-                records.experts.iter().zip(&records.columns).filter(|(_, column)| **column < stride)
-            {
+            for (name, &column) in records.models().filter(|(_, column)| **column < stride) {
                 for (offset, ending) in endings.iter().enumerate() {
                     sheet.add_numbers(&format!("{name}{ending}"), move |row| {
                         values[(row * self.width + offset) * stride + column]
@@ -199,7 +197,9 @@ impl<'a> View<'a> {
 /// The quantile level of each of a round's [`Replay::bounds`].
 pub(super) fn bound_levels(coverages: &[f64]) -> impl Iterator<Item = f64> {
     let lower = coverages.iter().rev().map(|coverage| 0.5 - coverage / 2.0);
-    lower.chain(coverages.iter().map(|coverage| 0.5 + coverage / 2.0))
+    lower
+        .chain(coverages.iter().map(|coverage| 0.5 + coverage / 2.0))
+        .map(|level| (level * 1e10).round() / 1e10)
 }
 
 impl Prepared {
@@ -253,8 +253,20 @@ pub struct Columns {
 
 impl Columns {
     pub(crate) fn of(sheet: &Sheet, prepared: &Prepared, with_text: bool) -> Self {
-        let source = |row: usize| prepared.table.original_row(sheet.source_row(row)) as u32;
-        let mut columns = Self { rows: (0..sheet.rows).map(source).collect(), ..Self::default() };
+        Self::from_rows(sheet, prepared, with_text, (0..sheet.rows).map(|row| sheet.source_row(row)))
+    }
+
+    /// `rows` has the table's row for each row of the sheet.
+    pub(crate) fn from_rows(
+        sheet: &Sheet,
+        prepared: &Prepared,
+        with_text: bool,
+        rows: impl Iterator<Item = usize>,
+    ) -> Self {
+        let mut columns = Self {
+            rows: rows.map(|row| prepared.table.original_row(row) as u32).collect(),
+            ..Self::default()
+        };
         for (name, cells) in &sheet.columns {
             match cells {
                 Cells::Keys(keys) => {

@@ -8,7 +8,7 @@ use crate::combine::timing::rounds::{Round, Rounds};
 use crate::combine::timing::vintages::Reconciler;
 use crate::error::refuse;
 use crate::names::{Lookup, near_twins, shown};
-use crate::text::{counted, folded, quoted};
+use crate::text::{counted, folded, grouped, quoted};
 use crate::time;
 use hedgerow::combine::{ABSENT, Panel, Replay, Request};
 use hedgerow::internal::{CombinerState, DEFAULT_WINDOW, Outcome};
@@ -32,6 +32,26 @@ pub struct StateChange {
     pub too_late: usize,
     /// Whether this run repeated the latest one.
     pub rerun: bool,
+}
+
+impl std::fmt::Display for StateChange {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let counts = [
+            (self.repeated, "given their earlier forecast"),
+            (self.too_old, "too old for the window and left empty"),
+        ];
+        let others: String = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!(", {} {what}", grouped(count)))
+            .collect();
+        write!(
+            out,
+            "State: {} forecast{others}; {} arrived for earlier rounds.",
+            counted(self.issued, "round"),
+            counted(self.outcomes_arrived, "outcome")
+        )
+    }
 }
 
 /// Identifies everything that a run brings, whatever the order of its columns.

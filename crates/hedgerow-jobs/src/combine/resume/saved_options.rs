@@ -43,6 +43,14 @@ pub(crate) fn recall(options: &mut Options, state: &CombinerState) -> Result<()>
             *list = saved.split(LIST_BREAK).map(str::to_owned).collect();
         }
     }
+    let baselines = saved("baseline").unwrap_or_default();
+    let is_new = |name: &String| {
+        !name.is_empty()
+            && !columns.baseline.contains(name)
+            && !candidates(&columns.experts).contains(&folded(name))
+    };
+    let baselines: Vec<_> = baselines.split(LIST_BREAK).map(str::to_owned).filter(is_new).collect();
+    columns.baseline.extend(baselines);
     // What was once left out stays out, unless --experts names it.
     let chosen = candidates(&columns.experts);
     let ignored = saved("ignore").unwrap_or_default();
@@ -180,6 +188,7 @@ pub(super) fn remember(state: &mut CombinerState, options: &Options, prepared: &
         ("model", columns.model.clone()),
         ("value", columns.value.clone()),
         ("experts", list(&columns.experts)),
+        ("baseline", list(&columns.baseline)),
         ("ignore", list(&columns.ignore)),
         ("dates", columns.dates.or(prepared.records.times.order).map(name_of)),
         ("decimal", options.read.decimal.map(|mark| format!("{mark:?}"))),

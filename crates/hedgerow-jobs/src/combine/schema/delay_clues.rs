@@ -109,7 +109,7 @@ impl<'a> Sample<'a> {
         dates: Dates,
         declared: bool,
     ) -> Result<()> {
-        let (table, chosen) = (self.table, candidates(&options.experts));
+        let (table, chosen) = (self.table, candidates(&[&options.experts[..], &options.baseline].concat()));
         let name = |column: usize| folded(&table.columns[column].name);
         let is_measured = |column: usize| {
             self.rows().next().is_some_and(|row| self.number(row, column).fract().abs() > 0.0)

@@ -123,7 +123,8 @@ impl Roles {
     /// Puts each column among the forecasts, or among the unused with its reason.
     fn sort_columns(&mut self, table: &Table, parts: &[Part], options: &ColumnOptions) -> Result<()> {
         let (assigned, known) = (self.assigned(), candidates(&options.given.unused));
-        let (ignored, chosen) = (candidates(&options.ignore), candidates(&options.experts));
+        let (ignored, chosen) =
+            (candidates(&options.ignore), candidates(&[&options.experts[..], &options.baseline].concat()));
         let with_quantiles: HashSet<_> =
             parts.iter().filter(|part| part.level > 0.0).map(|part| &*part.model).collect();
         let value = self.long.map(|(_, value)| value);
@@ -159,7 +160,7 @@ impl Roles {
                 {
                     ""
                 }
-                () if !chosen.is_empty() || value.is_some() => "not chosen",
+                () if !options.experts.is_empty() || value.is_some() => "not chosen",
                 () => ruled_out(&name, &model).unwrap_or_else(|| match () {
                     () if table.is_text(column) => "text",
                     () if is_parameter(&own.name, |model| with_quantiles.contains(model)) => {

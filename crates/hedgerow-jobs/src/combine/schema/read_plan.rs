@@ -18,7 +18,7 @@ pub(crate) fn read_plan(
 ) -> (Vec<Want>, bool) {
     let names: Vec<_> = heading.names.iter().map(|name| folded(name)).collect();
     let (experts, ignored, by) = (
-        candidates(&options.experts),
+        candidates(&[&options.experts[..], &options.baseline].concat()),
         candidates(&[&options.ignore[..], &options.given.unused].concat()),
         candidates(&[&options.by[..], &options.event, options.class.as_slice()].concat()),
     );
@@ -75,7 +75,7 @@ pub(crate) fn read_plan(
         {
             Want::Time
         } else if listed(&ignored)
-            || !is_long && !experts.is_empty() && !listed(&experts) && !is_unnamed(name)
+            || !is_long && !options.experts.is_empty() && !listed(&experts) && !is_unnamed(name)
         {
             // What the user leaves out may still show that forecasts were made further ahead.
             let is_clue =

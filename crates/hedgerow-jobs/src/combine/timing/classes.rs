@@ -32,7 +32,7 @@ pub(crate) fn check(table: &Table, records: &mut Records, rounds: &mut Rounds) -
                 }
                 _ => {}
             }
-            for (name, &column) in records.experts.iter().zip(&records.columns) {
+            for (name, &column) in records.models() {
                 let cells =
                     classes.iter().map(|&round| rounds.record(Round(round)).index() * stride + column);
                 let given = cells.clone().map(|cell| values[cell]);

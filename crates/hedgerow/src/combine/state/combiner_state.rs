@@ -121,7 +121,7 @@ impl CombinerState {
         self.track_states(series).iter().map(|kept| (kept.horizon, kept.level))
     }
 
-    fn track_states(&self, series: &str) -> &[TrackState] {
+    pub(super) fn track_states(&self, series: &str) -> &[TrackState] {
         self.series_numbers.get(series).map_or(&[], |&number| &self.series[number].tracks)
     }
 

@@ -11,4 +11,4 @@ mod track;
 pub use advance::Advance;
 pub use combiner_state::{CombinerState, DEFAULT_WINDOW};
 pub use observe::{Arrivals, Outcome};
-pub use summary::TrackSummary;
+pub use summary::{Remembered, TrackSummary};

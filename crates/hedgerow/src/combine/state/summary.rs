@@ -35,7 +35,35 @@ pub struct TrackSummary<'a> {
     pub offset: f64,
 }
 
+/// A forecast that a state remembers.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Remembered<'a> {
+    pub cutoff: i64,
+    pub time: i64,
+    pub combined: f64,
+    /// NaN until it arrives.
+    pub outcome: f64,
+    /// As in [`Replay::bounds`](crate::combine::Replay::bounds), or empty.
+    pub bounds: &'a [f64],
+}
+
 impl CombinerState {
+    /// The recent forecasts of a series' track, oldest first.
+    pub fn remembered(&self, series: &str, track: &Track) -> impl Iterator<Item = Remembered<'_>> {
+        let kept = self
+            .track_states(series)
+            .iter()
+            .find(|kept| (kept.horizon, kept.level) == (track.horizon, track.level));
+        kept.into_iter().flat_map(|kept| &self.logs[kept.log as usize].entries).map(|issued| Remembered {
+            cutoff: issued.cutoff,
+            time: issued.time,
+            combined: issued.combined,
+            outcome: issued.outcome,
+            bounds: issued.more.as_ref().map_or(&[], |more| &more.1),
+        })
+    }
+
     /// The tracks of one series, or of all.
     ///
     /// # Errors

@@ -1,0 +1,64 @@
+//! The best fixed mix in hindsight: one set of weights for all series, each on its own scale.
+
+use super::board::Forecaster;
+use super::card::Card;
+use super::job::Scoring;
+use super::series::mirror;
+use crate::oracle::convex::{self, Sample};
+use crate::panel::Panel;
+use crate::{Loss, Monitor, Result};
+
+/// Weights that are non-negative and sum to one. The combined forecast stands in for an expert that sleeps.
+#[derive(Clone, Debug)]
+pub struct Mix {
+    /// For each expert.
+    pub weights: Vec<f64>,
+    /// Its summed loss.
+    pub loss: f64,
+    /// The combination's loss over its own, with each series on its own scale.
+    pub ratio: f64,
+}
+
+/// A rough count of the multiplications that so many best convex mixes need, for each forecast in the panel.
+#[doc(hidden)]
+pub fn convex_cost(loss: Loss, panel: &Panel, mixes: usize) -> f64 {
+    let (experts, rounds) = (panel.experts.len() as f64, panel.outcomes.len().max(1) as f64);
+    let passes = if loss == Loss::Square { 1.0 } else { convex::TYPICAL_PASSES };
+    passes * experts * (1.0 + experts * mixes as f64 / rounds)
+}
+
+impl Mix {
+    /// The card must have a scored round.
+    pub(super) fn of(scoring: &Scoring, card: &mut Card, quantiles: bool, monitor: &Monitor) -> Result<Self> {
+        let experts = scoring.panel.experts.len();
+        let filled = |expert: &usize| card.overall.filled_loss(Forecaster::Expert(*expert));
+        let best = (0..experts).min_by(|a, b| filled(a).total_cmp(&filled(b))).unwrap_or(0);
+        if !quantiles && scoring.loss == Loss::Square {
+            card.grams.iter_mut().for_each(|gram| mirror(gram, experts + 1));
+            let weights = convex::square(&card.grams[1], experts, best);
+            let [loss, scaled] =
+                std::mem::take(&mut card.grams).map(|gram| convex::quadratic_form(&gram, &weights));
+            return Ok(Self { weights, loss, ratio: card.scaled_loss / scaled });
+        }
+        let (mut sample, mut factors, mut combined) = (Sample::default(), Vec::new(), 0.0);
+        let scales: foldhash::HashMap<_, _> = card.series.iter().copied().collect();
+        for track in scoring.panel.tracks.iter().filter(|track| track.level.is_some() == quantiles) {
+            let (scored, scale) = (scoring.scored(track), scales.get(&track.series).copied().unwrap_or(1.0));
+            let (unit, factor) = match scored.loss {
+                // These have no units.
+                Loss::Percentage | Loss::Log => (1.0, 1.0),
+                Loss::Square | Loss::Expectile(_) => (scale.sqrt(), scale),
+                Loss::Absolute | Loss::Pinball(_) => (scale, scale),
+            };
+            sample.add(scored, unit);
+            for round in track.rounds.clone().filter(|&round| scored.is_scored(round)) {
+                factors.push(factor);
+                combined += scored.loss.of(scoring.combined[round], scoring.panel.outcomes[round]) / factor;
+            }
+        }
+        let weights = sample.best_mix(best, monitor)?;
+        let loss = sample.losses(&weights).zip(factors).map(|(loss, factor)| loss * factor).sum();
+        let ratio = combined / sample.losses(&weights).sum::<f64>();
+        Ok(Self { weights, loss, ratio })
+    }
+}
