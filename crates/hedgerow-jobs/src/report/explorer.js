@@ -34,6 +34,7 @@ async function unpack(text) {
     const take = (list) => own.splice(0, list.length);
     [line.place, line.window, line.wild, line.outcome, line.combined, line.offset] = own.splice(0, 6);
     [line.bounds, line.weights, line.forecasts, line.excess] = [line.levels, line.weighed, line.drawn, line.rivals].map(take);
+    line.bounds = line.bounds.map((distances) => distances.map((distance, at) => distance + (line.combined[at] || 0)));
     line.x = line.place.map((place) => times[place]);
     line.label = (index) => labels[line.place[index]];
   }

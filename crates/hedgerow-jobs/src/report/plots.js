@@ -8,7 +8,7 @@ const narrow = window.innerWidth < 600;
 const add = (parent, tag, text = "", properties = {}) =>
   parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, ...properties }));
 const button = (parent, text, onclick) => add(parent, "button", text, { type: "button", onclick });
-const number = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 15 });
+const number = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 12 });
 // Plotly reads labels as markup, and templates in them too.
 const plain = (text) => text.replace(/[&<>%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
@@ -24,11 +24,12 @@ function table(parent, [header, ...rows], left) {
 function draw(place, data, layout) {
   const style = getComputedStyle(document.documentElement);
   const [ink, soft, line, paper] = ["ink", "soft", "line", "paper"].map((name) => style.getPropertyValue(`--${name}`).trim());
-  const themed = (part) => part?.color && { ...part, color: Array.isArray(part.color) ? part.color.map((own) => (own === INK ? ink : own)) : part.color === INK ? ink : part.color };
+  const inked = (colour) => (Array.isArray(colour) ? colour.map(inked) : colour === INK ? ink : colour);
+  const themed = (part = {}) => ({ ...part, color: inked(part.color) });
   const axis = (own) => ({ automargin: true, gridcolor: line, zerolinecolor: soft, exponentformat: "none", separatethousands: true, hoverformat: ",.7~r", ...own });
   const entries = data.filter((trace) => trace.showlegend !== false).length;
   place.redraw = () => draw(place, data, layout);
-  const traces = data.map((trace) => ({ ...trace, line: themed(trace.line) ?? trace.line, marker: themed(trace.marker) ?? trace.marker }));
+  const traces = data.map((trace) => ({ ...trace, line: themed(trace.line), marker: themed(trace.marker) }));
   const whole = {
     margin: { l: 10, r: 10, t: 10, b: 10 },
     hovermode: "closest",

@@ -111,7 +111,7 @@ function showSeries(parent, data, name, { experts, lines, cut }) {
   const choice = add(controls, "select", "", { ariaLabel: "Horizon", hidden: lines.length < 2, onchange: () => redraw() });
   ["All windows", ...lines.map((line) => `Horizon ${line.horizon}`)].forEach((text) => add(choice, "option", text));
   // Windows that overlap much would hide each other.
-  choice.selectedIndex = lines.length > 1 && every.x.length <= 5 * times.x.length ? 0 : 1;
+  choice.selectedIndex = lines.length > 1 && (every.x.length <= 2 * times.x.length || lines[0].x.length <= 6) ? 0 : 1;
   const [start, end] = [times.x[0], times.x.at(-1)];
   const move = (factor, shift) => {
     const [from, to] = view.range ?? [start, end];
@@ -205,7 +205,7 @@ function showSeries(parent, data, name, { experts, lines, cut }) {
       place.whole.hidden = !traces.length;
       if (place.name) place.heading.textContent = place.name + (lines.length > 1 ? `, at horizon ${line.horizon}` : "");
       if (!traces.length) continue;
-      await draw(place, traces, { height, showlegend: place !== offsets, xaxis: timeAxis(), yaxis: { fixedrange: true, ...yaxis } });
+      await draw(place, traces, { height, showlegend: place !== offsets, margin: { l: narrow ? 40 : 55, r: 10, t: 10, b: 10 }, xaxis: timeAxis(), yaxis: { fixedrange: true, ...yaxis } });
       place.removeAllListeners("plotly_relayout");
       place.on("plotly_relayout", (change) => {
         const ends = change["xaxis.range"] ?? [change["xaxis.range[0]"], change["xaxis.range[1]"]];

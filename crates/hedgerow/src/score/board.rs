@@ -28,7 +28,7 @@ impl Forecaster {
     /// The simple alternatives to combining.
     pub const SIMPLE: [Self; 3] = [Self::Mean, Self::Median, Self::Leader];
 
-    pub(super) fn place(self, experts: usize) -> usize {
+    pub(super) const fn place(self, experts: usize) -> usize {
         match self {
             Self::Expert(expert) => expert,
             Self::Combined => experts,
@@ -42,7 +42,7 @@ impl Forecaster {
     }
 
     /// Its place among the rivals: the forecasters from [`Self::PlainMean`] on, for which there are intervals.
-    pub(super) fn rival(self) -> usize {
+    pub(super) const fn rival(self) -> usize {
         self.place(0) - Self::PlainMean.place(0)
     }
 }

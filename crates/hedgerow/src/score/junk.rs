@@ -5,6 +5,7 @@
 use super::board::{add, lead, ratio};
 use crate::Loss;
 use crate::panel::{Panel, Track};
+use crate::simd::{LANES, prefetch};
 use rayon::prelude::*;
 
 const SAMPLE_IN_ALL: usize = 4096;
@@ -115,10 +116,18 @@ fn sample(
     rounds.clear();
     for round in spread(tracks[tracks.len() - 1].rounds.end - first, most).map(|at| first + at) {
         at += tracks[at..].iter().take_while(|track| track.rounds.end <= round).count();
-        if !(combined[round] + panel.outcomes[round]).is_nan() {
-            rounds.push((round, tracks[at].level));
+        rounds.push((round, tracks[at].level));
+        let row = panel.row_number(round) * panel.stride;
+        for (values, at) in [
+            (combined, round),
+            (panel.outcomes, round),
+            (panel.values, row),
+            (panel.values, row + panel.stride.min(LANES)),
+        ] {
+            prefetch(values, at);
         }
     }
+    rounds.retain(|own| !(combined[own.0] + panel.outcomes[own.0]).is_nan());
     let mean = |of: fn(f64) -> f64| {
         rounds.iter().map(|own| of(panel.outcomes[own.0])).sum::<f64>() / rounds.len() as f64
     };

@@ -42,8 +42,14 @@ impl Leader {
         };
         issued.clear();
         known.clear();
-        // One track is in order as it is.
-        for (track, number) in tracks.iter().zip(0..).filter(|_| tracks.len() > 1) {
+        // The usual case needs no sorting, and gets a loop of its own.
+        let in_step = match (tracks, scoring.delay, scoring.loss) {
+            ([Track { level: None, rounds, .. }], Delay::Horizon(horizon), Loss::Square) => {
+                Some((horizon as usize, rounds.clone()))
+            }
+            _ => None,
+        };
+        for (track, number) in tracks.iter().zip(0..).filter(|_| in_step.is_none()) {
             for round in track.rounds.clone() {
                 let (cutoff, due) = moments(track, round);
                 issued.push((cutoff, round as u32, number));
@@ -52,81 +58,96 @@ impl Leader {
         }
         issued.sort_by_key(|own| own.0);
         known.sort_by_key(|own| own.0);
-        let only = tracks[0];
-        let count = if tracks.len() > 1 { issued.len() } else { only.rounds.len() };
-        let alone = |at: usize| (moments(only, only.rounds.start + at), (only.rounds.start + at) as u32);
-
+        let ([losses, beside], _) = fields_mut(memory, blocks);
+        let mut standing = Standing { scoring, losses, beside, leader: None, is_stale: false };
         with_lanes!(InstructionSet::default(), Packing::Experts, panel.stride, lanes => {
-            let ([losses, beside], _) = fields_mut(memory, blocks);
-            let (mut learned, mut leader, mut stale) = (0, None, false);
-            for at in 0..count {
-                let (cutoff, round, _) = issued.get(at).copied().unwrap_or_else(|| (alone(at).0.0, alone(at).1, 0));
-                while learned < count {
-                    let (due, round, track) =
-                        known.get(learned).copied().unwrap_or_else(|| (alone(learned).0.1, alone(learned).1, 0));
-                    if due > cutoff {
-                        break;
+            if let Some((horizon, rounds)) = in_step {
+                for round in rounds.clone() {
+                    prefetch(panel.values, (round + 2 * LANES) * panel.stride);
+                    if round >= rounds.start + horizon {
+                        standing.learn(lanes, round - horizon, Loss::Square);
                     }
-                    let loss = tracks[track as usize].level.map_or(scoring.loss, Loss::Pinball);
-                    learn(lanes, scoring, (round as usize, loss), losses, beside);
-                    (learned, stale) = (learned + 1, true);
+                    forecasts[round - first] = standing.forecast(lanes, round);
                 }
-                if std::mem::take(&mut stale) && leader.is_none_or(|leader| is_overtaken(lanes, leader, losses, beside)) {
-                    leader = best(losses, beside, panel.columns, |_| true);
+            }
+            let mut learned = 0;
+            for &(cutoff, round, _) in &*issued {
+                while let Some(&(_, round, track)) = known.get(learned).filter(|own| own.0 <= cutoff) {
+                    standing.learn(lanes, round as usize, tracks[track as usize].level.map_or(scoring.loss, Loss::Pinball));
+                    learned += 1;
                 }
-                let row = panel.row(round as usize);
-                let stand_in = || best(losses, beside, panel.columns, |column| !row[column].is_nan());
-                let chosen = leader.and_then(|leader| if row[leader].is_nan() { stand_in() } else { Some(leader) });
-                forecasts[round as usize - first] = chosen.map_or(f64::NAN, |column| row[column]);
+                forecasts[round as usize - first] = standing.forecast(lanes, round as usize);
             }
         });
     }
 }
 
-#[inline(always)]
-fn learn<S: Simd>(
-    lanes: Lanes<S>,
-    scoring: &Scoring,
-    (round, loss): (usize, Loss),
-    losses: &mut [Block],
-    beside: &mut [Block],
-) {
-    let (panel, outcome) = (&scoring.panel, scoring.panel.outcomes[round]);
-    if (outcome + scoring.combined[round]).is_nan() {
-        return;
-    }
-    // The least amount marks an expert as seen, even if the combination was exact.
-    let combined = lanes.splat(loss.of(scoring.combined[round], outcome) + 1e-150);
-    let row = lanes.row(&panel.values[panel.row_number(round) * panel.stride..], f64::NAN);
-    for (k, (total, beside)) in losses.iter_mut().zip(beside).enumerate() {
-        let (own, awake) =
-            (loss.value(row(k), lanes.splat(outcome), lanes.splat(loss.level())), !row(k).is_nan());
-        *total = (lanes.load(total) + lanes.keep(awake, own)).to_array();
-        *beside = (lanes.load(beside) + lanes.keep(awake, combined)).to_array();
-    }
+/// Each column's summed loss, and the combination's beside it on the same rounds.
+struct Standing<'a> {
+    scoring: &'a Scoring<'a>,
+    losses: &'a mut [Block],
+    beside: &'a mut [Block],
+    leader: Option<usize>,
+    is_stale: bool,
 }
 
-#[inline(always)]
-fn is_overtaken<S: Simd>(lanes: Lanes<S>, leader: usize, losses: &[Block], beside: &[Block]) -> bool {
-    let (loss, its_beside, mut found) = (lanes.get(losses, leader), lanes.get(beside, leader), false);
-    for (other, beside) in losses.iter().zip(beside) {
-        found |= (lanes.load(other) * its_beside).simd_lt(loss * lanes.load(beside)).any_true();
+impl Standing<'_> {
+    #[inline(always)]
+    fn learn<S: Simd>(&mut self, lanes: Lanes<S>, round: usize, loss: Loss) {
+        let (panel, combined) = (&self.scoring.panel, self.scoring.combined[round]);
+        let outcome = panel.outcomes[round];
+        if (outcome + combined).is_nan() {
+            return;
+        }
+        // The least amount marks an expert as seen, even if the combination was exact.
+        let combined = lanes.splat(loss.of(combined, outcome) + 1e-150);
+        let row = &panel.values[panel.row_number(round) * panel.stride..];
+        for (k, (total, beside)) in self.losses.iter_mut().zip(&mut *self.beside).enumerate() {
+            // What lies beyond the row meets a total of NaN.
+            let rest = &row[k * LANES..];
+            let forecast = lanes.load(&rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
+            let own = loss.value(forecast, lanes.splat(outcome), lanes.splat(loss.level()));
+            *total = (lanes.load(total) + lanes.keep(!forecast.is_nan(), own)).to_array();
+            *beside = (lanes.load(beside) + lanes.keep(!forecast.is_nan(), combined)).to_array();
+        }
+        self.is_stale = true;
     }
-    found
-}
 
-fn best(
-    losses: &[Block],
-    beside: &[Block],
-    columns: &[usize],
-    is_awake: impl Fn(usize) -> bool,
-) -> Option<usize> {
-    let (losses, beside, mut best) = (losses.as_flattened(), beside.as_flattened(), (f64::INFINITY, None));
-    for &column in columns.iter().filter(|&&column| column != ABSENT) {
-        let score = losses[column] / beside[column];
-        if score < best.0 && is_awake(column) {
-            best = (score, Some(column));
+    #[inline(always)]
+    fn forecast<S: Simd>(&mut self, lanes: Lanes<S>, round: usize) -> f64 {
+        if std::mem::take(&mut self.is_stale) && !self.losses.is_empty() {
+            let mut is_overtaken = self.leader.is_none();
+            let [loss, its_beside] = [&*self.losses, &*self.beside].map(
+                #[inline(always)]
+                |sums| sums.as_flattened()[self.leader.unwrap_or(0)],
+            );
+            for (other, beside) in self.losses.iter().zip(&*self.beside) {
+                is_overtaken |=
+                    (lanes.load(other) * its_beside).simd_lt(lanes.load(beside) * loss).any_true();
+            }
+            if is_overtaken {
+                self.leader = self.best(&[]);
+            }
+        }
+        let row = self.scoring.panel.row(round);
+        match self.leader.map(
+            #[inline(always)]
+            |leader| row[leader],
+        ) {
+            Some(forecast) if forecast.is_nan() => self.best(row).map_or(f64::NAN, |column| row[column]),
+            forecast => forecast.unwrap_or(f64::NAN),
         }
     }
-    best.1
+
+    /// The best of those that do not sleep in `row`.
+    fn best(&self, row: &[f64]) -> Option<usize> {
+        let (losses, beside, mut best) =
+            (self.losses.as_flattened(), self.beside.as_flattened(), (f64::INFINITY, ABSENT));
+        for &column in self.scoring.panel.columns.iter().filter(|&&column| column != ABSENT) {
+            let score = losses[column] / beside[column];
+            let is_better = (score < best.0) & !row.get(column).is_some_and(|forecast| forecast.is_nan());
+            best = std::hint::select_unpredictable(is_better, (score, column), best);
+        }
+        Some(best.1).filter(|&column| column != ABSENT)
+    }
 }

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 /// Vectors of rounds that are gathered before they are summed.
 const TILE: usize = 8;
+const AWAKE_RIVALS: usize = Forecaster::Baseline(0).rival();
 
 /// Rounds of one track.
 #[derive(Clone)]
@@ -157,23 +158,30 @@ impl Tally {
         let (Stretch { scoring, blocks, track, .. }, width) = (stretch, self.sums.len());
         let [combined, rivals] =
             [Forecaster::Combined, Forecaster::PlainMean].map(|own| own.place(scoring.panel.experts.len()));
-        for (at, round) in rounds.enumerate().take_while(|_| blocks.count() > 0) {
-            let now = moment(&scoring.panel, track, round);
-            while blocks.starts.get(*block).is_some_and(|&start| start <= now) {
-                *block += 1;
-            }
-            let (first, lane) = (at / LANES * width, at % LANES);
-            let (forecasts, losses) = (&forecasts[first..][..width], &losses[first..][..width]);
-            if forecasts[combined][lane].is_nan() {
-                continue;
-            }
-            for (rival, (forecast, loss)) in forecasts[rivals..].iter().zip(&losses[rivals..]).enumerate() {
-                if !forecast[lane].is_nan() {
-                    add(
-                        &mut self.blocks[rival * blocks.count() + *block],
-                        &[1.0, losses[combined][lane], loss[lane]],
-                    );
+        let (count, mut at) = (blocks.count(), 0);
+        while at < rounds.len() && count > 0 {
+            let now = |at: usize| moment(&scoring.panel, track, rounds.start + at);
+            *block += blocks.starts[*block..].iter().take_while(|&&start| start <= now(at)).count();
+            let end = blocks.starts.get(*block).copied();
+            // The rivals that never sleep are summed in registers.
+            let (mut scored, mut ours, mut theirs) = (0.0, 0.0, [0.0; AWAKE_RIVALS]);
+            while at < rounds.len() && end.is_none_or(|end| now(at) < end) {
+                let (first, lane) = (at / LANES * width, at % LANES);
+                at += 1;
+                if forecasts[first + combined][lane].is_nan() {
+                    continue;
                 }
+                let (own, loss) = (&losses[first + rivals..first + width], losses[first + combined][lane]);
+                (scored, ours) = (scored + 1.0, ours + loss);
+                theirs.iter_mut().zip(&own[..AWAKE_RIVALS]).for_each(|(total, loss)| *total += loss[lane]);
+                for rival in (AWAKE_RIVALS..own.len())
+                    .filter(|rival| !forecasts[first + rivals + rival][lane].is_nan())
+                {
+                    add(&mut self.blocks[rival * count + *block], &[1.0, loss, own[rival][lane]]);
+                }
+            }
+            for (rival, loss) in theirs.into_iter().enumerate() {
+                add(&mut self.blocks[rival * count + *block], &[scored, ours, loss]);
             }
         }
     }

@@ -271,7 +271,7 @@ fn add_each<S: Simd, const N: usize>(totals: &mut [Vector<S>; N], amounts: [Vect
 }
 
 #[cold]
-fn padded(values: &[f64]) -> Block {
+pub(crate) fn padded(values: &[f64]) -> Block {
     let mut block = [0.0; LANES];
     block[..values.len()].copy_from_slice(values);
     block

@@ -14,7 +14,7 @@ mod slices;
 
 pub(crate) use buffer::{Buffer, fields, fields_mut};
 pub(crate) use fearless_simd::prelude::*;
-pub(crate) use lanes::{Field, Lanes, Packing, add, seldom};
+pub(crate) use lanes::{Field, Lanes, Packing, add, padded, seldom};
 pub(crate) use math::{ROUNDER, exp, ln, portable_exp, portable_ln};
 pub(crate) use median::middle;
 pub(crate) use parts::{Blocks, Extent, Over, Repeat, Then, Width, parts};

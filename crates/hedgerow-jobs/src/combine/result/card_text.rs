@@ -37,15 +37,23 @@ impl Scorecard {
         sentences.extend(
             self.other_verdicts.iter().flat_map(|own| own.sentences(self.compared()).into_iter().next()),
         );
-        let is_whole = |own: &&Measured| own.role == "expert" && 10 * own.scored_rows >= 9 * self.scored_rows;
-        let best = self.forecasters.iter().filter(is_whole).min_by(|a, b| a.relative.total_cmp(&b.relative));
-        sentences.extend(best.filter(|best| best.relative < 0.999).map(|best| {
-            format!(
-                "In hindsight, {} alone would have been {} better.",
-                inert(&best.name),
-                percent(1.0 - best.relative)
-            )
-        }));
+        let best = self.ranked().into_iter().find(|own| own.role == "expert");
+        sentences.extend(
+            best.filter(|best| best.relative < 0.999 && 2 * best.scored_rows >= self.scored_rows).map(
+                |best| {
+                    let rows = if best.scored_rows < self.scored_rows {
+                        " on the rows that it forecast"
+                    } else {
+                        ""
+                    };
+                    format!(
+                        "In hindsight, {} alone would have been {} better{rows}.",
+                        inert(&best.name),
+                        percent(1.0 - best.relative)
+                    )
+                },
+            ),
+        );
         sentences.extend((!self.junk.is_empty()).then(|| {
             format!(
                 "The mean, the median and the best model so far leave out {}, whose errors are far larger.",

@@ -27,10 +27,9 @@ pub(crate) fn warnings(
         panel.values.iter().skip(column).step_by(panel.stride.max(1)).all(|value| value.is_nan())
     };
     let silent = listed(
-        panel
-            .experts
-            .iter()
-            .zip(panel.columns)
+        prepared
+            .records
+            .models()
             .filter(|(name, _)| !has_state && rounds.partial.iter().all(|own| own.0 != **name))
             .filter(is_silent)
             .map(|(name, _)| name),

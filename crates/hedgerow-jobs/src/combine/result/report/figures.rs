@@ -43,7 +43,7 @@ pub(super) fn by_horizon(card: &Scorecard) -> Figure {
     let mut figure =
         Figure::new("Errors by horizon", "In the data's own units.", steps, Axis::titled(card.compared()));
     let ranked = card.ranked();
-    let best = ranked.iter().copied().find(|own| own.role == "expert");
+    let best = ranked.iter().copied().find(|own| own.role == "expert" && own.scored_rows == card.scored_rows);
     let shown = [card.forecasters.first(), card.verdict.rival_among(&card.forecasters), best];
     for (own, colour) in
         shown.into_iter().zip([PALETTE[0], INK, GREY]).filter_map(|(own, colour)| Some((own?, colour)))

@@ -263,7 +263,14 @@ impl<'a> Packer<'a> {
             (decimals, by_round(&|round| self.weights(round).last().copied())),
         ];
         let (levels, bounds): (Vec<_>, Vec<_>) = self.fan((main, all), points).into_iter().unzip();
-        columns.extend(bounds.into_iter().map(|values| (decimals, values)));
+        // Distances from the forecast change less than the bounds do.
+        let unit = 10f64.powi(decimals);
+        let centres = each(&|point| {
+            if point.issued.combined.is_nan() { 0.0 } else { (point.issued.combined * unit).round() / unit }
+        });
+        columns.extend(bounds.into_iter().map(|values| {
+            (decimals, values.iter().zip(&centres).map(|(bound, centre)| bound - centre).collect())
+        }));
 
         let named = || experts.iter().map(|&expert| expert as isize);
         let weighed: Vec<_> = named().chain((experts.len() < panel.experts.len()).then_some(REST)).collect();
