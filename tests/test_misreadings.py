@@ -179,7 +179,7 @@ def test_a_verdict_is_not_carried_by_one_odd_column_or_cell(cli):
     frame = long_table().pivot(index=["unique_id", "date"], columns="model", values="value").reset_index()
     assert not cli.json("combine", cli.write("t.csv", frame.to_csv(index=False)))["warnings"]
     (warning,) = cli.json("combine", cli.write("t.csv", frame.assign(k=3).to_csv(index=False)))["warnings"]
-    assert " k " in warning and "ten times" in warning
+    assert " k " in warning and "many times" in warning
     frame.loc[9, "y"] = 1e5
     assert "No clear difference" in cli.run("combine", cli.write("t.csv", frame.to_csv(index=False))).stdout
 

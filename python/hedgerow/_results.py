@@ -45,15 +45,9 @@ class Report:
 
     @property
     def figures(self) -> dict[str, dict[str, Any]]:
-        """Each figure by its title, as `plotly.graph_objects.Figure` takes it."""
-        figures: dict[str, dict[str, Any]] = {}
-        heading = ""
-        for section in json.loads(self._page.json())["sections"]:
-            if section["kind"] == "heading":
-                heading = section["text"] + ": "
-            elif section["kind"] == "figure":
-                figures[heading + section["title"]] = {"data": section["data"], "layout": section["layout"]}
-        return figures
+        """Each figure by its title, as `plotly.graph_objects.Figure` takes it. A single series is drawn by the page."""
+        figures = (section for section in json.loads(self._page.json())["sections"] if section["kind"] == "figure")
+        return {figure["title"]: {"data": figure["data"], "layout": figure["layout"]} for figure in figures}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the page."""

@@ -3,8 +3,18 @@
 use super::blocks::{BlockSums, Jackknife};
 use super::board::{Board, Forecaster, add};
 use super::job::Scoring;
-use super::mix::Mix;
 use std::collections::BTreeMap;
+
+/// Weights that are non-negative and sum to one. The combined forecast stands in for an expert that sleeps.
+#[derive(Clone, Debug)]
+pub struct Mix {
+    /// For each expert.
+    pub weights: Vec<f64>,
+    /// Its summed loss.
+    pub loss: f64,
+    /// The combination's loss over its own, with each series on its own scale.
+    pub ratio: f64,
+}
 
 /// The comparison for point forecasts, or for quantiles.
 #[derive(Clone, Debug, Default)]

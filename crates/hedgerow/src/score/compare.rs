@@ -1,9 +1,8 @@
 //! Scores a whole panel, in threads.
 
 use super::blocks::Blocks;
-use super::card::Card;
+use super::card::{Card, Mix};
 use super::job::Scoring;
-use super::mix::Mix;
 use super::series::{ROUNDS_IN_A_PIECE, SeriesScorer};
 use crate::panel::Track;
 use crate::{Monitor, Result};

@@ -36,7 +36,7 @@ pub struct Junk {
     pub suspects: Vec<usize>,
     /// Pairs of a series and another expert that is wild in it, as with wrong units, in the order of the tracks.
     pub in_series: Vec<(u32, usize)>,
-    /// The best expert's error over the combination's.
+    /// The error of the best expert, or of the mean if that is less, over the combination's.
     pub least_error: f64,
     sorted: Vec<(u32, usize)>,
 }
@@ -52,9 +52,9 @@ impl Junk {
         let each = SAMPLE_OF_A_SERIES.max(SAMPLE_IN_ALL / series.len().max(1));
         let loss = if let Loss::Pinball(_) = loss { loss } else { Loss::Absolute };
         let part = |series: &[&[Track]]| {
-            // The last stands for the best constant.
-            let (mut leads, mut wild) = (vec![[0.0; 2]; experts + 1], Vec::new());
-            let (mut sampled, mut rounds) = (vec![[0.0; 5]; experts + 1], Vec::new());
+            // The last two stand for the best constant and the mean.
+            let (mut leads, mut wild) = (vec![[0.0; 2]; experts + 2], Vec::new());
+            let (mut sampled, mut rounds) = (vec![[0.0; 5]; experts + 2], Vec::new());
             for tracks in series {
                 let size = sample(panel, combined, (tracks, loss, each), &mut rounds, &mut sampled);
                 for (own, &[rounds, error, combined, ..]) in leads.iter_mut().zip(&sampled) {
@@ -70,7 +70,7 @@ impl Junk {
             0..=256 => vec![part(&series)],
             _ => series.par_chunks(256).map(part).collect(),
         };
-        let (mut leads, mut junk) = (vec![[0.0; 2]; experts + 1], Self::default());
+        let (mut leads, mut junk) = (vec![[0.0; 2]; experts + 2], Self::default());
         for (own, wild) in parts {
             add(leads.as_flattened_mut(), own.as_flattened());
             junk.in_series.extend(wild);
@@ -94,7 +94,7 @@ impl Junk {
         junk.in_series.retain(|own| junk.everywhere.binary_search(&own.1).is_err());
         junk.sorted.clone_from(&junk.in_series);
         junk.sorted.sort_unstable();
-        Self { least_error: ranked[0], ..junk }
+        Self { least_error: ranked[0].min(error(leads[experts + 1]).unwrap_or(0.0)), ..junk }
     }
 
     /// The experts that are left out in a series.
@@ -146,7 +146,12 @@ fn sample(
                     if error > *worst { (error, ours) } else { (*worst, *beside_worst) };
             }
         };
-        panel.forecasts(round).enumerate().for_each(|(expert, forecast)| note(expert, forecast));
+        let (mut total, mut awake) = (0.0, 0.0);
+        for (expert, forecast) in panel.forecasts(round).enumerate().filter(|own| !own.1.is_nan()) {
+            note(expert, forecast);
+            (total, awake) = (total + forecast, awake + 1.0);
+        }
+        note(panel.experts.len() + 1, total / awake);
         note(panel.experts.len(), constant);
     }
     // One slip makes no expert junk.

@@ -1,23 +1,12 @@
 //! The best fixed mix in hindsight: one set of weights for all series, each on its own scale.
 
 use super::board::Forecaster;
-use super::card::Card;
+use super::card::{Card, Mix};
 use super::job::Scoring;
-use super::series::mirror;
+use super::tally::mirror;
 use crate::oracle::convex::{self, Sample};
 use crate::panel::Panel;
 use crate::{Loss, Monitor, Result};
-
-/// Weights that are non-negative and sum to one. The combined forecast stands in for an expert that sleeps.
-#[derive(Clone, Debug)]
-pub struct Mix {
-    /// For each expert.
-    pub weights: Vec<f64>,
-    /// Its summed loss.
-    pub loss: f64,
-    /// The combination's loss over its own, with each series on its own scale.
-    pub ratio: f64,
-}
 
 /// A rough count of the multiplications that so many best convex mixes need, for each forecast in the panel.
 #[doc(hidden)]

@@ -5,7 +5,7 @@ use super::board::{Board, Forecaster, Scale, Sums, add, lead, ratio};
 use super::card::Card;
 use super::job::{Detail, Scoring};
 use super::leader::Leader;
-use super::tally::{Stretch, Tally};
+use super::tally::{Stretch, Tally, mirror};
 use crate::oracle::Hindsight;
 use crate::panel::Track;
 use crate::{Delay, Monitor, Result};
@@ -133,15 +133,6 @@ impl SeriesScorer {
             gram.iter_mut().zip(&self.gram).for_each(|(total, product)| *total += factor * product);
         }
         card.scaled_loss += mean.combined / scale;
-    }
-}
-
-/// Fills in a square from its lower triangle.
-pub(super) fn mirror(gram: &mut [f64], size: usize) {
-    for row in 0..gram.len() / size {
-        for column in 0..row {
-            gram[column * size + row] = gram[row * size + column];
-        }
     }
 }
 

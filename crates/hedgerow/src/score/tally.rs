@@ -303,3 +303,12 @@ fn gather<S: Simd>(
     losses(lanes, loss, forecasts, outcome, lanes.splat(loss.level()), own_losses);
     lanes.or(counted, outcome, f64::NAN).to_array()
 }
+
+/// Fills in a square from its lower triangle.
+pub(super) fn mirror(gram: &mut [f64], size: usize) {
+    for row in 0..gram.len() / size {
+        for column in 0..row {
+            gram[column * size + row] = gram[row * size + column];
+        }
+    }
+}

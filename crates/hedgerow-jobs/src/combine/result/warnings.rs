@@ -59,7 +59,7 @@ pub(crate) fn warnings(
 
 /// Whether the point forecasts have under half the error of each track's best mix in hindsight.
 fn is_too_good(scorer: &Scorer, monitor: &Monitor) -> Result<bool> {
-    // They would then be far better than any expert, which is already known.
+    // They would then be far better than any expert and the mean, which is already known.
     if scorer.junk.least_error < 1.5 {
         return Ok(false);
     }

@@ -9,6 +9,7 @@ use crate::text::{counted, percent};
 use serde_json::Value;
 
 const MOST_DOTS: usize = 2500;
+const MOST_BARS: usize = 15;
 
 /// `ratios` has each series' loss over the rival's, worst first.
 pub(super) fn all_series(run: &Run, card: &Scorecard, ratios: &[(u32, f64)]) -> Figure {
@@ -38,10 +39,33 @@ pub(super) fn all_series(run: &Run, card: &Scorecard, ratios: &[(u32, f64)]) -> 
     figure.with("showlegend", false).with("height", 240)
 }
 
-pub(super) fn by_horizon(card: &Scorecard) -> Figure {
+pub(super) fn forecasters(card: &Scorecard) -> Figure {
+    let ranked =
+        card.ranked().into_iter().enumerate().filter(|(at, own)| *at < MOST_BARS || own.role != "expert");
+    let colour = |own: &Measured| match own.role {
+        "combination" => PALETTE[0],
+        "expert" => GREY,
+        _ => INK,
+    };
+    // A hopeless model would flatten the others.
+    let bars: Vec<_> = ranked
+        .filter(|(_, own)| own.relative < 10.0)
+        .map(|(_, own)| (own.label(), own.relative, colour(own)))
+        .collect();
+    let which = if bars.len() < card.forecasters.len() {
+        format!("{} of {}. ", bars.len(), card.forecasters.len())
+    } else {
+        String::new()
+    };
+    let caption = format!(
+        "{which}Shorter is better. Each is compared with the combination on the rows that it forecast."
+    );
+    Figure::bars("Errors by expert", &caption, &format!("{} ÷ the combination's", card.compared()), &bars)
+}
+
+pub(super) fn by_horizon(title: &str, card: &Scorecard) -> Figure {
     let steps = Axis::titled("horizon").with("dtick", card.horizons.len().div_ceil(10));
-    let mut figure =
-        Figure::new("Errors by horizon", "In the data's own units.", steps, Axis::titled(card.compared()));
+    let mut figure = Figure::new(title, "In the data's own units.", steps, Axis::titled(card.compared()));
     let ranked = card.ranked();
     let best = ranked.iter().copied().find(|own| own.role == "expert" && own.scored_rows == card.scored_rows);
     let shown = [card.forecasters.first(), card.verdict.rival_among(&card.forecasters), best];

@@ -56,9 +56,15 @@ pub(crate) fn report(run: &Run, cards: &Cards, summary: &Summary, monitor: &Moni
     }
     explorer::add(&mut report, run, card, &ratios, monitor)?;
 
-    for card in scorecards().filter(|card| card.horizons.len() > 1) {
-        report.heading(format!("{} by horizon", card.compared()));
-        report.figure(figures::by_horizon(card));
+    if card.scored_rows > 0 {
+        report.heading("The errors".into());
+        report.figure(figures::forecasters(card));
+    }
+    for (card, title) in scorecards()
+        .zip(["Errors by horizon", "Errors of the quantiles by horizon"])
+        .filter(|own| own.0.horizons.len() > 1)
+    {
+        report.figure(figures::by_horizon(title, card));
         report.table("", 0, card.horizon_rows().into_iter().take(1 + MOST_ROWS).collect());
     }
     if let Some(figure) = match run.prepared.settings.classes {
