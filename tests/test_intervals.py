@@ -138,3 +138,19 @@ def test_a_backtest_of_points_teaches_a_future_with_intervals(cli):
 def test_swapped_ends_are_named(cli):
     table = cli.write("t.csv", "time,y,a,a-lo-80,a-hi-80,b,b-lo-80,b-hi-80\n1,5,4,3,6,5,7,2\n")
     assert "quantiles of b mostly cross" in cli.json("combine", table)["warnings"][0]
+
+
+def test_late_outcomes_do_not_make_the_width_swing(cli):
+    random = np.random.default_rng(0)
+    error = random.normal(size=60).repeat(24) + 0.2 * random.normal(size=1440)
+    frame = pd.DataFrame({"time": range(1440), "y": 100 + error, "a": 100.0})
+    output = cli.combine(frame, "--horizon", 24, "--level", 80, "--rule", "mean")
+    widths = (output["combined-hi-80"] - output["combined-lo-80"])[240:]
+    # The true width is 2.6.
+    assert widths.min() > 0.5 and widths.max() < 8
+
+
+def test_a_point_and_a_median_do_not_trade_places(cli):
+    frame = pd.DataFrame({"time": [1, 2], "y": np.nan, "a": [12, 8], "a_q0.1": 5, "a_q0.5": 10, "a_q0.9": 15})
+    output = cli.combine(frame)
+    assert (list(output.combined), list(output["combined_q0.5"])) == ([12, 8], [10, 10])

@@ -123,7 +123,7 @@ def explore(request, cli):
         return firefox.execute_async_script(f"({EXPLORE})(arguments[0]).then(arguments[1])", [arguments], sandbox=None)
 
     yield run
-    firefox.quit(in_app=False)
+    firefox.quit(in_app=False, clean=True)
     firefox.cleanup()
 
 

@@ -78,3 +78,18 @@ def test_the_best_fixed_mix_has_its_weights_and_ignores_units():
     for loss in ["mse", "mae"]:
         own, other = (hr.combine(table, rule="mlpol", loss=loss).summary.best_mix for table in (frame, larger))
         assert pd.Series(own.weights).tolist() == pytest.approx(list(other.weights.values()), abs=1e-3)
+
+
+@pytest.mark.parametrize("loss", ["mse", "mae"])
+def test_the_best_fixed_mix_leaves_out_one_that_mostly_sleeps(loss):
+    frame = panels.wide(rounds=80)
+    frame.loc[5:, "a"] = np.nan
+    assert hr.combine(frame, loss=loss).summary.best_mix.weights.a == 0
+
+
+def test_rows_that_only_bring_outcomes_are_not_scored(cli):
+    frame = panels.wide()
+    cli.combine(frame[:20].assign(y=np.nan), "--state", "s")
+    table = cli.write("t.csv", pd.concat([frame[["time", "y"]][:20], frame[20:]]))
+    summary = cli.json("combine", table, "--state", "s")
+    assert {own["scored_rows"] for own in [summary, summary["verdict"], *summary["forecasters"]]} == {10}

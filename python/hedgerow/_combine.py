@@ -86,7 +86,7 @@ class Combined:
 
         `by` is "series", "horizon", a list of both, or "all".
         """
-        keys, rows, numbers = self._run.scores([by] if isinstance(by, str) else list(by))
+        keys, rows, numbers = self._run.scores(by.split(",") if isinstance(by, str) else list(by))
         counts = {name: values.astype(np.int64) for name, values in numbers if name in ("horizon", "rows")}
         series, names = [name for name, _ in keys[:-2]], dict(keys[-2:])
         if self._source is None:

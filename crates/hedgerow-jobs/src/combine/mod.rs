@@ -40,6 +40,8 @@ pub struct Combined {
     from_files: bool,
     /// As this run left it.
     state: Option<CombinerState>,
+    /// The combined forecasts to score, if those are not all of them.
+    scored: Option<Vec<f64>>,
     junk: OnceLock<Junk>,
     /// For a summary in words, and for a full one.
     cards: [OnceLock<Cards>; 2],
@@ -93,6 +95,15 @@ pub fn run<T: Send>(
         None => (replay(&prepared.settings, &prepared.panel(), request)?, None),
     };
     let mut combined = Combined { change, state, from_files, ..Combined::new(options, prepared, replay) };
+    // A row that only brings its outcome gets its old forecast back, but has no experts to compare that with.
+    if combined.change.as_ref().is_some_and(|change| change.repeated > 0) {
+        let (panel, forecasts) = (combined.prepared.panel(), combined.replay.combined.iter().enumerate());
+        combined.scored = Some(
+            forecasts
+                .map(|(round, &own)| if panel.forecasts(round).all(f64::is_nan) { f64::NAN } else { own })
+                .collect(),
+        );
+    }
     combined.spare_fuller_outputs();
     let options = &combined.options;
     scorer::check_oracles(&combined.prepared.settings, &combined.prepared.panel(), &options.oracle)?;
@@ -126,8 +137,8 @@ pub fn run_part(
 
 impl Combined {
     fn new(options: Options, prepared: Prepared, replay: Replay) -> Self {
-        let (change, state, junk, cards) = Default::default();
-        Self { options, prepared, replay, change, from_files: false, state, junk, cards }
+        let (change, state, scored, junk, cards) = Default::default();
+        Self { options, prepared, replay, change, from_files: false, state, scored, junk, cards }
     }
 
     /// A run that issues nothing new may know less than the one that wrote the files, and then leaves them alone.
@@ -162,7 +173,8 @@ impl Combined {
 
     fn scorer(&self) -> Scorer<'_> {
         let (Prepared { settings, records, .. }, options) = (&self.prepared, &self.options);
-        let (panel, combined) = (self.prepared.scored_panel(), &self.replay.combined);
+        let (panel, combined) =
+            (self.prepared.scored_panel(), self.scored.as_ref().unwrap_or(&self.replay.combined));
         // A classifier may well be sure and right, or sure and wrong.
         let junk = cached(&self.junk, || {
             if settings.classes { Junk::default() } else { Junk::find(&panel, combined, settings.loss) }

@@ -75,7 +75,7 @@ function fanTraces(path, levels, view, isDrawn) {
     const name = `${number(Math.round(1e4 - 2e4 * level) / 100)}% interval`;
     const outline = (of) => runs.flatMap((run) => [...run.map(([line, at]) => of(line, at, low)), ...run.map(([line, at]) => of(line, at, high)).reverse(), null]);
     const [x, y] = [outline((line, at) => line.x[at]), outline((line, at, end) => end(line, at))];
-    const band = { name, legendgroup: name, mode: "lines", x, y, fill: "toself", fillcolor: "rgba(40,140,205,0.18)", line: { width: 0 }, hoverinfo: "skip" };
+    const band = { name, legendgroup: name, mode: "lines", x, y, fill: "toself", fillcolor: `rgba(40,140,205,${0.12 + 0.6 * level})`, line: { width: 0 }, hoverinfo: "skip" };
     const lone = runs.filter((run) => run.length === 1).flatMap(([point]) => [[point, low], [point, high], null]);
     const bars = {
       ...band,
@@ -110,14 +110,15 @@ function showSeries(parent, data, name, { experts, lines, cut }) {
   const controls = add(parent, "div", "", { className: "controls" });
   const choice = add(controls, "select", "", { ariaLabel: "Horizon", hidden: lines.length < 2, onchange: () => redraw() });
   ["All windows", ...lines.map((line) => `Horizon ${line.horizon}`)].forEach((text) => add(choice, "option", text));
+  const first = Math.max(0, lines.findIndex((line) => line.horizon >= 0));
   // Windows that overlap much would hide each other.
-  choice.selectedIndex = lines.length > 1 && (every.x.length <= 2 * times.x.length || lines[0].x.length <= 6) ? 0 : 1;
+  choice.selectedIndex = lines.length > 1 && (every.x.length <= 2 * times.x.length || lines[0].x.length <= 6) ? 0 : 1 + first;
   const [start, end] = [times.x[0], times.x.at(-1)];
   const move = (factor, shift) => {
     const [from, to] = view.range ?? [start, end];
     const width = Math.min((to - from) * factor, end - start);
-    const left = Math.max(start, Math.min((view.range ? (from + to - width) / 2 : end) + shift * width, end - width));
-    view.range = width < end - start ? [left, left + width] : null;
+    const left = Math.max(start, Math.min((to < end || shift ? (from + to - width) / 2 : end) + shift * width, end - width));
+    view.range = width < end - start ? [left, left < end - width ? left + width : end] : null;
     return redraw();
   };
   const moves = [["Zoom in", 1 / 3, 0], ["Zoom out", 3, 0], ["Earlier", 1, -0.75], ["Later", 1, 0.75]];
@@ -152,7 +153,7 @@ function showSeries(parent, data, name, { experts, lines, cut }) {
   function forecastTraces(own) {
     const combined = (line, at) => line.combined[at];
     const interval = (line, at, index) => `<br>${number(Math.round(1e4 * line.levels[index]) / 100)}%: ${number(line.bounds[index][at])}`;
-    const note = (line, at) => (lines.length > 1 ? `, horizon ${line.horizon}` : "") + range(line.levels.length).filter((index) => !isNaN(line.bounds[index][at])).map((index) => interval(line, at, index)).join("");
+    const note = (line, at) => (lines.length > 1 ? `, horizon ${line.horizon}` : "") + range(line.levels.length).filter((index) => !isNaN(line.bounds[index][at])).map((index) => interval(line, at, index)).join("") + (isNaN(line.outcome[at]) || data.classes ? "" : `<br>outcome: ${number(line.outcome[at])}`);
     const only = (path, wanted, value) => runsOf(path, (line, at) => (wanted(line, at) ? value(line, at) : NaN), view);
     const isPast = (line, at) => !isFuture(line, at);
     const ahead = windows ?? own;
@@ -181,12 +182,12 @@ function showSeries(parent, data, name, { experts, lines, cut }) {
     add(latest, "h3", `The weights for ${line.label(at).replaceAll("\t", ", ")}${lines.length > 1 ? `, at horizon ${line.horizon}` : ""}`);
     const shown = (value) => (value === undefined || isNaN(value) ? "" : number(value));
     const order = range(line.weighed.length).sort((a, b) => line.weights[b][at] - line.weights[a][at]);
-    const row = (index) => [data.experts[line.weighed[index]] ?? label(-1), `${number(Math.round(1e4 * line.weights[index][at]) / 100)}%`, shown(line.forecasts[index]?.[at])];
+    const row = (index) => [data.experts[line.weighed[index]] ?? label(-1), `${number(Math.round(1e4 * line.weights[index][at]) / 100)}%`, shown(line.forecasts[line.drawn.indexOf(line.weighed[index])]?.[at])];
     table(latest, [["expert", "weight", "forecast"], ...order.map(row), ["offset", "", shown(line.offset[at])], ["combined", "", shown(line.combined[at])]], 1);
   }
 
   async function redraw() {
-    const index = Math.max(choice.selectedIndex - 1, 0);
+    const index = choice.selectedIndex ? choice.selectedIndex - 1 : first;
     const [line, own] = [lines[index], paths[index]];
     view.thinned = false;
     const columns = (values, names, colours, options) =>

@@ -97,8 +97,8 @@ pub(super) type Scale = Option<[f64; 2]>;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Measures {
     pub(super) sums: Sums,
-    /// Each series' lead, times its rounds.
-    leads: f64,
+    /// The combination's and its own shares of their joint loss in each series, times the rounds.
+    shares: [f64; 2],
     /// The number of series that have a scale, and the sums of their MASE and RMSSE.
     scaled: [f64; 3],
 }
@@ -109,13 +109,19 @@ impl Measures {
         let scaled = scale.filter(|_| sums.points > 0.0).map_or([0.0; 3], |[absolute, square]| {
             [1.0, sums.absolute / (sums.points * absolute), (sums.square / (sums.points * square)).sqrt()]
         });
-        self.merge(&Self { sums, leads: sums.rounds * lead(sums.combined, sums.loss), scaled });
+        let joint = sums.combined + sums.loss;
+        let shares = if joint > 0.0 {
+            [sums.combined, sums.loss].map(|own| own * (sums.rounds / joint))
+        } else {
+            [0.5 * sums.rounds; 2]
+        };
+        self.merge(&Self { sums, shares, scaled });
     }
 
     #[inline]
     fn merge(&mut self, other: &Self) {
         self.sums += other.sums;
-        self.leads += other.leads;
+        add(&mut self.shares, &other.shares);
         add(&mut self.scaled, &other.scaled);
     }
 
@@ -136,7 +142,7 @@ impl Measures {
 
     /// The combination's loss over its own, with each series on its own scale.
     pub fn ratio(&self) -> f64 {
-        if self.sums.rounds > 0.0 { ratio(self.leads / self.sums.rounds) } else { f64::NAN }
+        self.shares[0] / self.shares[1].max(self.shares[0] * 1e-100)
     }
 
     /// The mean absolute error.

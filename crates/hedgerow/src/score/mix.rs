@@ -21,15 +21,32 @@ impl Mix {
     pub(super) fn of(scoring: &Scoring, card: &mut Card, quantiles: bool, monitor: &Monitor) -> Result<Self> {
         let experts = scoring.panel.experts.len();
         let filled = |expert: &usize| card.overall.filled_loss(Forecaster::Expert(*expert));
-        let best = (0..experts).min_by(|a, b| filled(a).total_cmp(&filled(b))).unwrap_or(0);
+        // One that mostly sleeps would only be the combination under another name.
+        let rounds = |expert: usize| card.overall.of(Forecaster::Expert(expert)).rounds();
+        let most = (0..experts).map(rounds).max().unwrap_or(0);
+        let used: Vec<_> = (0..experts).filter(|&expert| 2 * rounds(expert) >= most).collect();
+        let best =
+            (0..used.len()).min_by(|&a, &b| filled(&used[a]).total_cmp(&filled(&used[b]))).unwrap_or(0);
+        let for_all = |weights: &[f64]| {
+            let mut all = vec![0.0; experts];
+            used.iter().zip(weights).for_each(|(&expert, &weight)| all[expert] = weight);
+            all
+        };
         if !quantiles && scoring.loss == Loss::Square {
             card.grams.iter_mut().for_each(|gram| mirror(gram, experts + 1));
-            let weights = convex::square(&card.grams[1], experts, best);
+            let kept = || used.iter().copied().chain([experts]);
+            let gram: Vec<_> = kept()
+                .flat_map(|row| kept().map(move |column| row * (experts + 1) + column))
+                .map(|at| card.grams[1][at])
+                .collect();
+            let weights = for_all(&convex::square(&gram, used.len(), best));
             let [loss, scaled] =
                 std::mem::take(&mut card.grams).map(|gram| convex::quadratic_form(&gram, &weights));
             return Ok(Self { weights, loss, ratio: card.scaled_loss / scaled });
         }
         let (mut sample, mut factors, mut combined) = (Sample::default(), Vec::new(), 0.0);
+        let columns: Vec<_> = used.iter().map(|&expert| scoring.panel.columns[expert]).collect();
+        let scoring = &Scoring { panel: Panel { columns: &columns, ..scoring.panel }, ..*scoring };
         let scales: foldhash::HashMap<_, _> = card.series.iter().copied().collect();
         for track in scoring.panel.tracks.iter().filter(|track| track.level.is_some() == quantiles) {
             let (scored, scale) = (scoring.scored(track), scales.get(&track.series).copied().unwrap_or(1.0));
@@ -48,6 +65,6 @@ impl Mix {
         let weights = sample.best_mix(best, monitor)?;
         let loss = sample.losses(&weights).zip(factors).map(|(loss, factor)| loss * factor).sum();
         let ratio = combined / sample.losses(&weights).sum::<f64>();
-        Ok(Self { weights, loss, ratio })
+        Ok(Self { weights: for_all(&weights), loss, ratio })
     }
 }

@@ -38,22 +38,14 @@ impl Scorecard {
             self.other_verdicts.iter().flat_map(|own| own.sentences(self.compared()).into_iter().next()),
         );
         let best = self.ranked().into_iter().find(|own| own.role == "expert");
-        sentences.extend(
-            best.filter(|best| best.relative < 0.999 && 2 * best.scored_rows >= self.scored_rows).map(
-                |best| {
-                    let rows = if best.scored_rows < self.scored_rows {
-                        " on the rows that it forecast"
-                    } else {
-                        ""
-                    };
-                    format!(
-                        "In hindsight, {} alone would have been {} better{rows}.",
-                        inert(&best.name),
-                        percent(1.0 - best.relative)
-                    )
-                },
-            ),
-        );
+        sentences.extend(best.filter(|best| best.relative < 0.999 && !self.is_sparse(best)).map(|best| {
+            let rows = if best.scored_rows < self.scored_rows { " on the rows that it forecast" } else { "" };
+            format!(
+                "In hindsight, {} alone would have been {} better{rows}.",
+                inert(&best.name),
+                percent(1.0 - best.relative)
+            )
+        }));
         sentences.extend((!self.junk.is_empty()).then(|| {
             format!(
                 "The mean, the median and the best model so far leave out {}, whose errors are far larger.",
@@ -128,11 +120,16 @@ impl Scorecard {
         columns
     }
 
+    fn is_sparse(&self, own: &Measured) -> bool {
+        2 * own.scored_rows < self.scored_rows && own.role == "expert"
+    }
+
     /// Best first, and then those with under half the rows, which say less.
     pub(super) fn ranked(&self) -> Vec<&Measured> {
         let mut ranked: Vec<_> = self.forecasters.iter().collect();
-        let is_sparse = |own: &Measured| 2 * own.scored_rows < self.scored_rows && own.role == "expert";
-        ranked.sort_by(|a, b| is_sparse(a).cmp(&is_sparse(b)).then(a.relative.total_cmp(&b.relative)));
+        ranked.sort_by(|a, b| {
+            self.is_sparse(a).cmp(&self.is_sparse(b)).then(a.relative.total_cmp(&b.relative))
+        });
         ranked
     }
 
@@ -142,14 +139,17 @@ impl Scorecard {
         if self.forecasters.iter().any(|own| own.scored_rows != self.scored_rows) {
             columns.insert(0, (format!("{noun}s"), Box::new(|own| grouped(own.scored_rows))));
         }
-        columns.push(("÷ combined".into(), Box::new(|own| cell(own.relative, ratio))));
+        columns.insert(0, ("÷ combined".into(), Box::new(|own| cell(own.relative, ratio))));
         let header = [format!("over {}", counted(self.scored_rows, noun))]
             .into_iter()
             .chain(columns.iter().map(|own| own.0.clone()));
         let shown =
             self.ranked().into_iter().enumerate().filter(|(at, own)| *at < most || own.role != "expert");
         let row = |(_, own): (usize, &Measured)| {
-            [own.label()].into_iter().chain(columns.iter().map(|column| column.1(own))).collect()
+            [own.label() + if self.is_sparse(own) { " (few rows)" } else { "" }]
+                .into_iter()
+                .chain(columns.iter().map(|column| column.1(own)))
+                .collect()
         };
         [header.collect()].into_iter().chain(shown.map(row)).collect()
     }

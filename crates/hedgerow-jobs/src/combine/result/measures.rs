@@ -120,7 +120,7 @@ impl Scorer<'_> {
             scored_rows: own.rounds(),
             score: score(loss, own.loss(), own.rounds()),
             combined: score(loss, own.combined_loss(), own.rounds()),
-            relative: 1.0 / score(loss, own.ratio(), 1),
+            relative: 1.0 / score(loss, own.ratio(), 1).max(1e-100),
             mae: error(own.mae()),
             rmse: error(own.rmse()),
             bias: error(own.bias()),
@@ -149,7 +149,7 @@ impl Scorer<'_> {
         let mut counts = vec![[0.0; 2]; ends];
         for round in tracks.flat_map(|track| track.rounds.clone()) {
             let (bounds, outcome) = (&self.bounds[round * ends..][..ends], self.panel.outcomes[round]);
-            if !(bounds[0] + outcome).is_nan() {
+            if !(bounds[0] + outcome + self.combined[round]).is_nan() {
                 rounds += 1.0;
                 for ([below, at_or_below], &bound) in counts.iter_mut().zip(bounds) {
                     (*below, *at_or_below) =

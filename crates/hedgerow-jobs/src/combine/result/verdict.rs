@@ -135,9 +135,12 @@ impl Verdict {
                 "A verdict takes {FEWEST_WINDOWS} windows of time that do not overlap, however many series there are. This has {}.", self.windows
             ));
         }
-        sentences.extend(
-            self.series_share.map(|share| format!("It beat {rival} in {:.0}% of the series.", share * 100.0)),
-        );
+        sentences.extend(self.series_share.map(|share| {
+            format!(
+                "Each series counts on its own scale, and it beat {rival} in {:.0}% of them.",
+                share * 100.0
+            )
+        }));
         sentences
     }
 }

@@ -21,6 +21,8 @@ const DISAGREEMENT: f64 = 0.5;
 const PATIENCE: [f64; 2] = [16.0; 2];
 /// The step of a series' own factor, for each standard deviation of a miss.
 const STEP: f64 = 0.03;
+/// A step shows in the misses only so many steps later. Beyond this lag they shrink in proportion, or the factor overshoots.
+const LONGEST_LAG: f64 = 4.0;
 /// That factor stays within so many times 1.
 const MOST_ADJUSTED: f64 = 100.0;
 
@@ -239,25 +241,34 @@ fn widen(
         let (mut factors, mut next_digest, mut turns) =
             (targets.map(|target| target.start), i64::MIN, &timeline.turns[..]);
         for (step, (case, issued)) in timeline.cases.iter().zip(&work.issued).enumerate() {
-            let (mut learned, mut misses) = (0.0, [0.0; 2]);
+            let (mut learned, mut waited, mut misses) = (0.0, 0.0, [0.0; 2]);
             while let Some(turn) = next_turn(&mut turns, step) {
-                let (residual, old) = match timeline.case_of(turn) {
+                let (residual, old, wait) = match timeline.case_of(turn) {
                     DueRound::Fresh(old) => (
                         panel.outcomes[timeline.cases[old].round] - work.issued[old].forecast,
                         &reaches[old * count..],
+                        (step - old) as u64,
                     ),
                     DueRound::Carried(index) => {
                         let pending = &model.history.pending[index];
-                        (pending.outcome - Issued::of(pending).forecast, &pending.round[FIXED..])
+                        (
+                            pending.outcome - Issued::of(pending).forecast,
+                            &pending.round[FIXED..],
+                            model.history.issued + step as u64 - pending.number,
+                        )
                     }
                 };
                 learned += f64::from(!old[first].is_nan());
+                waited += if old[first].is_nan() { 0.0 } else { wait as f64 };
                 misses = [0, 1].map(|at| misses[at] + f64::from(residual.abs() > old[levels[at]]));
             }
             if learned > 0.0 {
                 let each = 1.0 / learned;
+                let lag = waited * each * each;
+                let damping = if lag > LONGEST_LAG { LONGEST_LAG / lag } else { 1.0 };
                 let stepped = |at: usize| {
-                    adjustments[at] + targets[at].step * (misses[at] * each - (1.0 - targets[at].level))
+                    adjustments[at]
+                        + damping * targets[at].step * (misses[at] * each - (1.0 - targets[at].level))
                 };
                 adjustments =
                     [0, 1].map(|at| stepped(at).clamp(1.0 / MOST_ADJUSTED - 1.0, MOST_ADJUSTED - 1.0));

@@ -103,7 +103,7 @@ pub(super) fn add(
         scores.chunk_by(|a, b| a.series == b.series).map(|rows| (rows[0].series, rows)).collect();
 
     let (columns, is_scored) = (card.columns(), card.scored_rows > 0);
-    let labels = distinct_labels(panel.experts.iter().map(String::as_str));
+    let labels = distinct_labels(run.prepared.records.models().map(|own| &**own.0));
     let mut series = Vec::new();
     for (number, (chunk, group)) in chunks.iter().zip(&groups).enumerate() {
         for (place, (tracks, (forecast, trusted))) in group.iter().zip(&chunk.latest).enumerate() {
@@ -158,7 +158,7 @@ pub(super) fn add(
         "sorted_by": usize::from(is_scored),
         "series": series,
         "chunks": chunks.into_iter().map(|chunk| chunk.packed).collect::<Vec<_>>(),
-        "experts": panel.experts.iter().map(|name| inert(name)).collect::<Vec<_>>(),
+        "experts": run.prepared.records.models().map(|own| inert(own.0)).collect::<Vec<_>>(),
         "labels": labels,
         "classes": classes,
         "dots": !panel.events.is_empty(),

@@ -85,7 +85,9 @@ impl<'a> Packer<'a> {
         let mut lines: Vec<_> = horizons
             .filter_map(|all| all.iter().min_by_key(off_centre).map(|main| (main, all, self.points(main))))
             .collect();
-        let (experts, trusted) = self.named(lines.iter().map(|line| line.0));
+        let nowcasts = lines.iter().take_while(|line| line.0.horizon < 0).count();
+        let (experts, trusted) =
+            self.named(lines.iter().map(|line| line.0).cycle().skip(nowcasts).take(lines.len()));
         let count: usize = lines.iter().map(|line| line.2.len()).sum();
         let room = MOST_NUMBERS
             / (4 + experts.len()
@@ -96,7 +98,8 @@ impl<'a> Packer<'a> {
         }
         lines.retain(|line| !line.2.is_empty());
         let cut = count - lines.iter().map(|line| line.2.len()).sum::<usize>();
-        let first = lines.first().map_or(&[][..], |line| &line.2);
+        let issued = |points: &[Point]| points.last().map(|point| point.issued.cutoff);
+        let first = lines.iter().rev().max_by_key(|line| issued(&line.2)).map_or(&[][..], |line| &line.2);
         let (newest, decimals) = (
             first.iter().rfind(|point| !point.issued.combined.is_nan()),
             decimals(first, self.richness.digits),
@@ -284,15 +287,18 @@ impl<'a> Packer<'a> {
             weighed.iter().map(|&expert| (WEIGHT_DECIMALS, by_round(&|round| weight(round, expert)))),
         );
 
-        let [drawn, rivals]: [Vec<_>; 2] = [None, Some(REST)]
-            .map(|rest| named().chain(rest).filter(|_| self.richness.has_experts).collect());
+        let places: Vec<_> = self.run.prepared.records.models().map(|own| *own.1).collect();
+        let baselines = panel.experts.len() as isize..places.len() as isize;
+        let [drawn, rivals]: [Vec<_>; 2] = [None, Some(REST)].map(|rest| {
+            named().chain(baselines.clone()).chain(rest).filter(|_| self.richness.has_experts).collect()
+        });
         let forecast = |round: usize, expert: isize| match expert {
             REST => {
                 let awake = || panel.forecasts(round).filter(|forecast| !forecast.is_nan());
                 Some(awake().sum::<f64>() / awake().count() as f64)
             }
             _ => panel.values[panel.row_number(round) * panel.stride..][..panel.stride]
-                .get(panel.columns[expert as usize])
+                .get(places[expert as usize])
                 .copied(),
         };
         columns.extend(drawn.iter().map(|&expert| (decimals, by_round(&|round| forecast(round, expert)))));

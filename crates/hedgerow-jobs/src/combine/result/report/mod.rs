@@ -24,7 +24,7 @@ pub(crate) fn report(run: &Run, cards: &Cards, summary: &Summary, monitor: &Moni
     if sentences.is_empty() {
         sentences = card.sentences();
     }
-    let title = format!("Combined forecasts: {}", private(&run.prepared.table.name()));
+    let title = format!("Combined forecasts: {}", private(&run.source()));
     let mut report = Report::new(&title, sentences.remove(0), summary.headline());
     if !summary.set_aside.is_empty() {
         sentences.push(format!(
@@ -44,7 +44,7 @@ pub(crate) fn report(run: &Run, cards: &Cards, summary: &Summary, monitor: &Moni
                 counted(card.forecasters.len(), "forecaster")
             ));
         }
-        report.text("Each is scored on the rows that it forecast. The last column puts each series on its own scale, and above 1 the combination did better. Names in brackets are the simple alternatives.".into());
+        report.text("Each is scored on the rows that it forecast. The first column puts each series on its own scale, and above 1 the combination did better. The others are in the data's units, in which large series count for more. Names in brackets are the simple alternatives.".into());
         card.hindsight().into_iter().for_each(|text| report.text(text));
     }
     let compared = cards.kinds.iter().flatten().next().zip(card.verdict.rival);

@@ -23,6 +23,13 @@ impl Run<'_> {
         inert(&shown(&self.prepared.series_name(series as usize)))
     }
 
+    /// The table's name, or the hub's.
+    pub(super) fn source(&self) -> String {
+        let first = self.prepared.table.files.first().filter(|_| self.prepared.hub.is_some());
+        let hub = first.and_then(|file| std::path::Path::new(file).ancestors().nth(3)?.file_name());
+        hub.map_or_else(|| self.prepared.table.name(), |name| name.to_string_lossy().into())
+    }
+
     /// A report is sent to others, who need not learn where the files lie.
     pub(super) fn without_folders(&self) -> impl Fn(&str) -> String {
         let tables = [&self.prepared.table]

@@ -254,7 +254,11 @@ impl Passes<'_> {
                         .for_each(|end| case.inner[end] += (case.inner[end] - centre) * (factor - 1.0));
                 });
             }
-            case.inner.sort_unstable_by(f64::total_cmp);
+            // A point forecast beside a median is no quantile, and must not trade places with one.
+            let point = case.levels.windows(2).position(|pair| pair[0] == pair[1]);
+            point.into_iter().for_each(|at| case.inner[..=at].rotate_right(1));
+            case.inner[usize::from(point.is_some())..].sort_unstable_by(f64::total_cmp);
+            point.into_iter().for_each(|at| case.inner[..=at].rotate_left(1));
             for (&round, &value) in rounds.iter().zip(&*case.inner) {
                 let value = if step < work.unsigned && !nowcast { value.max(0.0) } else { value };
                 series
