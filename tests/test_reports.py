@@ -87,8 +87,9 @@ def test_large_inputs_give_small_pages_that_keep_their_spikes(cli, opened, shape
 
 
 # For each plot of the chosen series, its traces by name.
-DRAWN = """[...document.querySelectorAll("#series .plot")].map((plot) => Object.fromEntries((plot.data ?? []).reverse().map(
-    ({ name, y, text, marker }) => [name, { y, text: text?.map((own) => own?.split("<br>")[0] ?? null), size: marker.size }])))"""
+DRAWN = """[...document.querySelectorAll("#series .plot")].map((plot) => Object.fromEntries(
+    (plot.data ?? []).toReversed().map(({ name, y, text, marker }) =>
+        [name, { y, text: text?.map((own) => own?.split("<br>")[0] ?? null), size: marker.size }])))"""
 # Chooses a series and zooms, by the page's own controls.
 EXPLORE = """async ([name, zooms]) => {
     const pause = () => new Promise((done) => setTimeout(done, 100));
@@ -97,7 +98,8 @@ EXPLORE = """async ([name, zooms]) => {
     search.dispatchEvent(new Event("input"));
     document.querySelector("tbody button").click();
     while (document.getElementById("series").dataset.name !== name) await pause();
-    for (; zooms; zooms--) await [...document.querySelectorAll("button")].find((own) => own.textContent === "Zoom in").onclick();
+    const zoom = [...document.querySelectorAll("button")].find((own) => own.textContent === "Zoom in");
+    for (; zooms; zooms--) await zoom.onclick();
     return [document.querySelector("#series [role=status]").textContent, DRAWN];
 }""".replace("DRAWN", DRAWN)
 
@@ -115,7 +117,9 @@ def explore(request, cli):
         page.close()
         return
     path = shutil.which("firefox") or shutil.which("firefox-esr") or pytest.skip("firefox is not on the PATH")
-    firefox = Marionette(bin=os.path.realpath(path), app="fxdesktop", headless=True, port=0, gecko_log=str(cli.folder / "firefox.log"))
+    firefox = Marionette(
+        bin=os.path.realpath(path), app="fxdesktop", headless=True, port=0, gecko_log=str(cli.folder / "firefox.log")
+    )
     firefox.start_session()
 
     def run(*arguments):

@@ -13,7 +13,7 @@ from hedgerow._results import warn
 _UNDISTRIBUTED = {
     "state": "a state is one file on one machine",
     "outcomes": "join the outcomes to the frame first",
-    **dict.fromkeys(["output", "weights", "report"], "write the frame that is returned"),
+    **dict.fromkeys(["output", "weights", "scores", "report"], "write the frame that is returned"),
 }
 _SAMPLED_ROWS = 1000
 _LAST_PASS = 2

@@ -23,8 +23,8 @@ function table(parent, [header, ...rows], left) {
 
 function draw(place, data, layout) {
   const style = getComputedStyle(document.documentElement);
-  const [ink, soft, line, paper] = ["ink", "soft", "line", "paper"].map((name) => style.getPropertyValue(`--${name}`).trim());
-  const inked = (colour) => (Array.isArray(colour) ? colour.map(inked) : colour === INK ? ink : colour);
+  const [ink, soft, line, paper, blue] = ["ink", "soft", "line", "paper", "blue"].map((name) => style.getPropertyValue(`--${name}`).trim());
+  const inked = (colour) => (Array.isArray(colour) ? colour.map(inked) : ({ [INK]: ink, [PALETTE[0]]: blue }[colour] ?? colour));
   const themed = (part = {}) => ({ ...part, color: inked(part.color) });
   const axis = (own) => ({ automargin: true, gridcolor: line, zerolinecolor: soft, exponentformat: "none", separatethousands: true, hoverformat: ",.7~r", ...own });
   const entries = data.filter((trace) => trace.showlegend !== false).length;

@@ -144,10 +144,15 @@ function showSeries(parent, data, name, { experts, lines, cut }) {
     const [from, to] = view.range ?? [start, end];
     const places = range(times.x.length).filter((at) => times.x[at] >= from && times.x[at] <= to);
     const spelled = (at) => times.points[at][0].label(times.points[at][1]).split("\t")[0];
-    const room = Math.max(2, Math.floor(parent.clientWidth / (50 + 8 * spelled(0).length)));
-    const ticks = places.reduce((kept, at) => (!kept.length || times.x[at] - times.x[kept.at(-1)] >= (to - from) / room && to > from ? [...kept, at] : kept), []);
+    // A time of day goes on a second line.
+    const parts = (at) => spelled(at).split(/(?<=\d)[ T](?=\d+:)/);
+    const room = Math.max(2, Math.floor(parent.clientWidth / (50 + 8 * Math.max(...parts(0).map((part) => part.length)))));
+    const ticks = [];
+    for (const at of places) {
+      if (!ticks.length || times.x[at] - times.x[ticks.at(-1)] > (to - from) / room) ticks.push(at);
+    }
     const margin = view.range ? 0 : 0.02 * (to - from) || 1e-6 * Math.abs(to) + 1;
-    return { type: "linear", range: [from - margin, to + margin], zeroline: false, tickvals: ticks.map((at) => times.x[at]), ticktext: ticks.map((at) => plain(spelled(at))), tickangle: 0 };
+    return { type: "linear", range: [from - margin, to + margin], zeroline: false, tickvals: ticks.map((at) => times.x[at]), ticktext: ticks.map((at) => parts(at).map(plain).join("<br>")), tickangle: 0 };
   }
 
   function forecastTraces(own) {
@@ -197,7 +202,7 @@ function showSeries(parent, data, name, { experts, lines, cut }) {
     const figures = [
       [forecasts, forecastTraces(choice.selectedIndex ? own : windows), 380, data.classes ? inPercent : {}],
       [weights, has(line.offset) ? columns(line.weights, line.weighed.map(label), line.weighed.map(colour), { format: ".2~%" }) : [], 300, { ...inPercent, rangemode: "tozero" }],
-      [offsets, has(line.offset) && line.offset.some(Boolean) ? columns([line.offset], ["offset"], [PALETTE[0]]) : [], 170, {}],
+      [offsets, !data.classes && has(line.offset) && line.offset.some(Boolean) ? columns([line.offset], ["offset"], [PALETTE[0]]) : [], 170, {}],
       [losses, line.excess.some(has) ? columns(line.excess, rivals, line.rivals.map((expert) => (expert < 0 ? INK : colour(expert)))) : [], 300, {}],
     ];
     remark.textContent = view.thinned ? "The lines are thinned to their highs and lows. Zoom in to see every point." : "";

@@ -30,6 +30,16 @@ pub(crate) fn spell(time: i64, clock: Option<Clock>) -> String {
     }
 }
 
+/// As [`spell`], at the offset of another time if that has one.
+pub(crate) fn spell_beside(time: i64, clock: Option<Clock>, other: &str) -> String {
+    let offset = jiff::fmt::temporal::Pieces::parse(other).ok().and_then(|pieces| pieces.to_numeric_offset());
+    let local = jiff::Timestamp::from_microsecond(time).ok().zip(offset);
+    local.map_or_else(
+        || spell(time, clock),
+        |(instant, offset)| instant.display_with_offset(offset).to_string(),
+    )
+}
+
 /// One date on its own, which must not be ambiguous, in microseconds since 1970.
 pub fn parse_date(text: &str) -> Result<(i64, Clock)> {
     match stamp::parse(text.trim(), DateOrder::DayFirst).filter(|stamp| !stamp.by_order) {

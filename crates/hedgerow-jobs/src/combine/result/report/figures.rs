@@ -8,7 +8,7 @@ use crate::report::{Axis, Figure, GREY, INK, PALETTE, Trace};
 use crate::text::{counted, percent};
 use serde_json::Value;
 
-const MOST_DOTS: usize = 2500;
+const MOST_DOTS: usize = 1000;
 const MOST_BARS: usize = 15;
 
 /// `ratios` has each series' loss over the rival's, worst first.

@@ -185,7 +185,9 @@ impl<'a> Packer<'a> {
         let (roles, row) = (&prepared.roles, point.round.map(|round| prepared.row_of(Round(round))));
         let cell = |column: usize| row.map(|row| inert(&prepared.table.keys(column).local(row.0)));
         let mut label = match roles.time {
-            Some(column) => cell(column).unwrap_or_else(|| time::spell(time, prepared.records.times.clock)),
+            Some(column) => cell(column).unwrap_or_else(|| {
+                time::spell_beside(time, prepared.records.times.clock, &prepared.table.keys(column).local(0))
+            }),
             None => format!("row {}", row.map_or(0, |row| prepared.table.line(row))),
         };
         for key in
