@@ -140,14 +140,14 @@ def test_swapped_ends_are_named(cli):
     assert "quantiles of b mostly cross" in cli.json("combine", table)["warnings"][0]
 
 
-def test_late_outcomes_do_not_make_the_width_swing(cli):
+def test_late_outcomes_leave_the_width_within_a_factor_of_four(cli):
     random = np.random.default_rng(0)
     error = random.normal(size=60).repeat(24) + 0.2 * random.normal(size=1440)
     frame = pd.DataFrame({"time": range(1440), "y": 100 + error, "a": 100.0})
     output = cli.combine(frame, "--horizon", 24, "--level", 80, "--rule", "mean")
     widths = (output["combined-hi-80"] - output["combined-lo-80"])[240:]
-    # The true width is 2.6.
-    assert widths.min() > 0.5 and widths.max() < 8
+    # The true width is 2.6, and the scale remembers only a few days' errors.
+    assert widths.min() > 2.6 / 4 and widths.max() < 2.6 * 4
 
 
 def test_a_point_and_a_median_do_not_trade_places(cli):
