@@ -1,6 +1,7 @@
 //! The options of `combine`.
 
 use crate::error::misuse;
+use crate::names::candidates;
 use crate::table::ReadOptions;
 use crate::text::quoted;
 use crate::time::DateOrder;
@@ -63,6 +64,13 @@ pub struct ColumnOptions {
     pub strict: bool,
     #[arg(skip)]
     pub(crate) given: Given,
+}
+
+impl ColumnOptions {
+    /// The names that the user has said hold forecasts, folded.
+    pub(crate) fn named_models(&self) -> foldhash::HashSet<String> {
+        candidates(&[&self.experts[..], &self.baseline].concat())
+    }
 }
 
 /// What a state, a layout or `--horizon` says about the columns, beside the options above.

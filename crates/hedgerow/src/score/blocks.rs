@@ -37,7 +37,7 @@ impl Blocks {
         let tracks = scoring.panel.tracks;
         let (first, end) =
             tracks.first().zip(tracks.last()).map_or((0, 0), |(a, b)| (a.rounds.start, b.rounds.end));
-        let mut sample: Vec<_> = spread(end - first, SAMPLE)
+        let sample: Vec<_> = spread(end - first, SAMPLE)
             .map(|at| (first + at, tracks.partition_point(|track| track.rounds.end <= first + at)))
             .filter(|&(round, at)| {
                 let track = &tracks[at];
@@ -46,7 +46,6 @@ impl Blocks {
                     && scoring.scored(track).is_scored(round)
             })
             .collect();
-        sample.sort_unstable();
         let mut windows = Vec::new();
         for own in sample.chunk_by(|a, b| a.1 == b.1) {
             windows.extend(std::iter::repeat_n(count_windows(scoring, &tracks[own[0].1]), own.len()));

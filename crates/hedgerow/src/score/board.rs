@@ -75,6 +75,13 @@ pub(super) struct Sums {
     pub size: f64,
 }
 
+impl Sums {
+    /// Its loss with the combination standing in while it sleeps, given the combination's loss over all rounds.
+    pub fn filled_loss(&self, combined: f64) -> f64 {
+        self.loss + (combined - self.combined).max(0.0)
+    }
+}
+
 impl std::ops::AddAssign for Sums {
     #[inline]
     fn add_assign(&mut self, other: Self) {
@@ -96,7 +103,7 @@ pub(super) type Scale = Option<[f64; 2]>;
 /// the median's.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Measures {
-    pub(super) sums: Sums,
+    sums: Sums,
     /// The combination's and its own shares of their joint loss in each series, times the rounds.
     shares: [f64; 2],
     /// The number of series that have a scale, and the sums of their MASE and RMSSE.
@@ -203,8 +210,7 @@ impl Board {
 
     /// A forecaster's summed loss, with the combined forecast standing in while it sleeps.
     pub fn filled_loss(&self, forecaster: Forecaster) -> f64 {
-        let own = self.of(forecaster);
-        own.loss() + (self.of(Forecaster::Combined).loss() - own.combined_loss()).max(0.0)
+        self.of(forecaster).sums.filled_loss(self.of(Forecaster::Combined).loss())
     }
 
     /// Each level that a forecaster gave, with the shares of outcomes below that quantile, and at or below it.

@@ -34,11 +34,10 @@ pub struct Junk {
     pub everywhere: Vec<usize>,
     /// Those of them that seem to be no forecasts at all.
     pub suspects: Vec<usize>,
-    /// Pairs of a series and another expert that is wild in it, as with wrong units, in the order of the tracks.
+    /// Pairs of a series and another expert that is wild in it, as with wrong units, in order.
     pub in_series: Vec<(u32, usize)>,
     /// The error of the best expert, or of the mean if that is less, over the combination's.
     pub least_error: f64,
-    sorted: Vec<(u32, usize)>,
 }
 
 /// An expert's sampled rounds, its error and the combination's, and the same two in its worst round.
@@ -92,14 +91,13 @@ impl Junk {
             }
         }
         junk.in_series.retain(|own| junk.everywhere.binary_search(&own.1).is_err());
-        junk.sorted.clone_from(&junk.in_series);
-        junk.sorted.sort_unstable();
+        junk.in_series.sort_unstable();
         Self { least_error: ranked[0].min(error(leads[experts + 1]).unwrap_or(0.0)), ..junk }
     }
 
     /// The experts that are left out in a series.
     pub(super) fn of(&self, series: u32) -> impl Iterator<Item = usize> {
-        let own = self.sorted[self.sorted.partition_point(|own| own.0 < series)..].iter();
+        let own = self.in_series[self.in_series.partition_point(|own| own.0 < series)..].iter();
         self.everywhere.iter().copied().chain(own.take_while(move |own| own.0 == series).map(|own| own.1))
     }
 }

@@ -103,7 +103,7 @@ impl SeriesScorer {
         if oracles.convex || oracles.linear {
             mirror(gram, size);
         }
-        let filled = sums[..experts].iter().map(|own| own.loss + (combined.loss - own.combined).max(0.0));
+        let filled = sums[..experts].iter().map(|own| own.filled_loss(combined.loss));
         let best = filled.enumerate().reduce(|best, own| if own.1 < best.1 { own } else { best });
         Hindsight::of(scoring.scored(track), oracles, best.unwrap_or_default(), gram, monitor)
     }

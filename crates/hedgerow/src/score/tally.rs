@@ -13,7 +13,6 @@ const TILE: usize = 8;
 const AWAKE_RIVALS: usize = Forecaster::Baseline(0).rival();
 
 /// Rounds of one track.
-#[derive(Clone)]
 pub(super) struct Stretch<'a> {
     pub scoring: &'a Scoring<'a>,
     pub blocks: &'a Blocks,

@@ -43,21 +43,15 @@ pub(crate) fn recall(options: &mut Options, state: &CombinerState) -> Result<()>
             *list = saved.split(LIST_BREAK).map(str::to_owned).collect();
         }
     }
-    let baselines = saved("baseline").unwrap_or_default();
-    let is_new = |name: &String| {
-        !name.is_empty()
-            && !columns.baseline.contains(name)
-            && !candidates(&columns.experts).contains(&folded(name))
-    };
-    let baselines: Vec<_> = baselines.split(LIST_BREAK).map(str::to_owned).filter(is_new).collect();
-    columns.baseline.extend(baselines);
     // What was once left out stays out, unless --experts names it.
     let chosen = candidates(&columns.experts);
-    let ignored = saved("ignore").unwrap_or_default();
-    let ignored =
-        ignored.split(LIST_BREAK).filter(|name| !name.is_empty() && !chosen.contains(&folded(name)));
-    let ignored: Vec<_> = ignored.map(str::to_owned).filter(|name| !columns.ignore.contains(name)).collect();
-    columns.ignore.extend(ignored);
+    for (key, list) in [("baseline", &mut columns.baseline), ("ignore", &mut columns.ignore)] {
+        let names = saved(key).unwrap_or_default();
+        let names =
+            names.split(LIST_BREAK).filter(|name| !name.is_empty() && !chosen.contains(&folded(name)));
+        let names: Vec<_> = names.map(str::to_owned).filter(|name| !list.contains(name)).collect();
+        list.extend(names);
+    }
     match (&columns.given.lead, saved("horizon")) {
         (Some(lead), Some(saved)) if lead.spelled().is_none_or(|given| folded(&given) != folded(&saved)) => {
             return Err(conflict(&format!("--horizon {}", quoted(&saved))));

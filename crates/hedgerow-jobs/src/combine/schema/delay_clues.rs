@@ -6,7 +6,6 @@ use super::vocabulary::says_horizon;
 use crate::Result;
 use crate::combine::options::ColumnOptions;
 use crate::error::refuse;
-use crate::names::candidates;
 use crate::schema::timeline::holds_dates;
 use crate::schema::vocabulary::{CALENDAR, is_unnamed};
 use crate::table::Table;
@@ -109,7 +108,7 @@ impl<'a> Sample<'a> {
         dates: Dates,
         declared: bool,
     ) -> Result<()> {
-        let (table, chosen) = (self.table, candidates(&[&options.experts[..], &options.baseline].concat()));
+        let (table, chosen) = (self.table, options.named_models());
         let name = |column: usize| folded(&table.columns[column].name);
         let is_measured = |column: usize| {
             self.rows().next().is_some_and(|row| self.number(row, column).fract().abs() > 0.0)

@@ -123,8 +123,7 @@ impl Roles {
     /// Puts each column among the forecasts, or among the unused with its reason.
     fn sort_columns(&mut self, table: &Table, parts: &[Part], options: &ColumnOptions) -> Result<()> {
         let (assigned, known) = (self.assigned(), candidates(&options.given.unused));
-        let (ignored, chosen) =
-            (candidates(&options.ignore), candidates(&[&options.experts[..], &options.baseline].concat()));
+        let (ignored, chosen) = (candidates(&options.ignore), options.named_models());
         let with_quantiles: HashSet<_> =
             parts.iter().filter(|part| part.level > 0.0).map(|part| &*part.model).collect();
         let value = self.long.map(|(_, value)| value);

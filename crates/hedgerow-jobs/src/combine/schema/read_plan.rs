@@ -18,7 +18,7 @@ pub(crate) fn read_plan(
 ) -> (Vec<Want>, bool) {
     let names: Vec<_> = heading.names.iter().map(|name| folded(name)).collect();
     let (experts, ignored, by) = (
-        candidates(&[&options.experts[..], &options.baseline].concat()),
+        options.named_models(),
         candidates(&[&options.ignore[..], &options.given.unused].concat()),
         candidates(&[&options.by[..], &options.event, options.class.as_slice()].concat()),
     );

@@ -22,7 +22,6 @@ const REST: isize = -1;
 /// How much a page has room for.
 #[derive(Clone, Copy)]
 pub(super) struct Richness {
-    digits: i32,
     /// The experts' own forecasts and losses.
     has_experts: bool,
 }
@@ -30,7 +29,11 @@ pub(super) struct Richness {
 impl Richness {
     pub fn for_rounds(rounds: usize, run: &Run) -> Self {
         let has_experts = rounds * (2 + run.scorer.panel.experts.len().min(PALETTE.len())) < 1_000_000;
-        Self { digits: if has_experts { 7 } else { 5 }, has_experts }
+        Self { has_experts }
+    }
+
+    fn digits(self) -> i32 {
+        if self.has_experts { 7 } else { 5 }
     }
 }
 
@@ -102,7 +105,7 @@ impl<'a> Packer<'a> {
         let first = lines.iter().rev().max_by_key(|line| issued(&line.2)).map_or(&[][..], |line| &line.2);
         let (newest, decimals) = (
             first.iter().rfind(|point| !point.issued.combined.is_nan()),
-            decimals(first, self.richness.digits),
+            decimals(first, self.richness.digits()),
         );
         let newest = newest
             .filter(|_| self.run.scorer.panel.events.is_empty())
