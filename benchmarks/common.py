@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -24,6 +25,13 @@ def command(*arguments: object) -> Any:
 
 def run(*arguments: object) -> None:
     subprocess.run([str(BINARY), *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
+
+
+def peak_megabytes(*arguments: object) -> float:
+    """Measured from a small process, since a child inherits its parent's peak."""
+    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL);"
+    script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    return int(subprocess.check_output([sys.executable, "-c", script, str(BINARY), *map(str, arguments)])) / 1e3
 
 
 def best_time(work: Callable[[], object], budget: float = 1.5, least: int = 3) -> float:

@@ -1,12 +1,10 @@
 """Whole commands on large files, beside polars only reading them."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from common import BINARY, ROOT, SCRATCH, best_time, heading, row, run, seconds, versus
+from common import ROOT, SCRATCH, best_time, heading, peak_megabytes, run, seconds, versus
 
 
 def frame(series: int, rounds: int, experts: int, digits: int = 15) -> pl.DataFrame:
@@ -15,13 +13,6 @@ def frame(series: int, rounds: int, experts: int, digits: int = 15) -> pl.DataFr
     keys = {"series": np.repeat([f"s{number}" for number in range(series)], rounds)} if series > 1 else {}
     forecasts = {f"e{k}": (y + random.normal(0.1 * (k % 5), 1 + k % 7, y.size)).round(digits) for k in range(experts)}
     return pl.DataFrame({**keys, "time": np.tile(np.arange(rounds), series), "y": y.round(digits), **forecasts})
-
-
-def peak_megabytes(*arguments: object) -> float:
-    """Measured from a small process, since a child inherits its parent's peak."""
-    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL);"
-    script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    return int(subprocess.check_output([sys.executable, "-c", script, str(BINARY), *map(str, arguments)])) / 1e3
 
 
 def compare(case: str, table: pl.DataFrame, name: str, job: str = "combine --rule mlpol -o") -> None:
@@ -37,22 +28,6 @@ def compare(case: str, table: pl.DataFrame, name: str, job: str = "combine --rul
     versus(f"{case}, {path.stat().st_size / 1e6:.0f} MB", best_time(lambda: run(*arguments)), best_time(peer), [memory])
     path.unlink()
     output.unlink(missing_ok=True)
-
-
-def daily_step(rule: str) -> None:
-    table, state, today = frame(100_000, 72, 10, 3), SCRATCH / "daily.state", SCRATCH / "today.csv"
-    state.unlink(missing_ok=True)
-    table.filter(pl.col("time") < 68).write_parquet(SCRATCH / "past.parquet")
-    run("combine", SCRATCH / "past.parquet", "--rule", rule, "--state", state)
-    times = []
-    for day in range(68, 72):
-        table.filter(pl.col("time") == day).write_csv(today)
-        times.append(
-            best_time(lambda: run("combine", today, "--state", state, "-o", SCRATCH / "out.csv"), budget=0, least=1)
-        )
-    row(rule, seconds(min(times)), f"{state.stat().st_size / 1e6:.0f} MB")
-    for path in (state, SCRATCH / "past.parquet"):
-        path.unlink()
 
 
 def main() -> None:
@@ -77,9 +52,6 @@ def main() -> None:
         "".join(Path(ROOT / "examples" / "sea_temperature.csv").read_text().splitlines(keepends=True)[:101])
     )
     print(f"\nA 100-row file: {seconds(best_time(lambda: run('combine', small, '-o', SCRATCH / 'out.csv')))}")
-    heading("One daily step for 100,000 series × 10 experts, with a full window", "Rule", "time", "state")
-    for rule in ("mlpol", "auto"):
-        daily_step(rule)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,14 @@ from conftest import ROOT
 LAYERS = {
     "hedgerow": ["arena", "combine allocate game concept score", "oracle settings", "rule panel", "store loss", "simd"],
     "hedgerow/combine": ["combiner", "state", "driver", "shared stage", "kernel", "method timing", "replay slots"],
-    "hedgerow-jobs": ["inspect simulate", "combine hedge solve concept", "job schema", "time report", "table"],
+    "hedgerow-jobs": [
+        "amend",
+        "inspect simulate",
+        "combine hedge solve concept",
+        "job schema",
+        "time report measure",
+        "table",
+    ],
     "hedgerow-jobs/combine": ["result", "resume", "prepared", "timing", "layout", "schema", "options"],
 }
 

@@ -78,16 +78,17 @@ def test_a_rerun_changes_nothing_and_old_rows_are_counted(cli):
     summary = cli.json("combine", cli.write("all.csv", frame), *STATE, "-o", "all_out.csv")
     assert [summary["state"][count] for count in ("too_old", "repeated", "issued")] == [136, 64, 100]
     same(read(cli.folder / "all_out.csv").combined, cli.combine(frame).combined.where(frame.time > 136))
-    assert "left as it is" in cli.run("combine", "long.csv", *STATE, "-o", "first.csv").stderr
+    assert "gone on past them all" in cli.error("combine", "long.csv", *STATE, "-o", "first.csv")
+    assert "left as it is" in cli.run("combine", cli.write("t.csv", frame[:299]), *STATE, "-o", "first.csv").stderr
     assert (cli.folder / "first.csv").read_bytes() == files[0][1]
 
 
 def test_revised_and_late_outcomes_are_reported(cli):
     frame = panels.wide(rounds=700)
     cli.combine(frame.assign(y=frame.y.where(frame.time != 2)), *STATE)
-    warnings = cli.run("combine", *STATE, "--outcomes", cli.write("y.csv", "time,y\n2,5\n690,5\n")).stderr
-    assert "revised after being learned (first for 690" in warnings
-    assert "too late to be used (first for 2)" in warnings
+    warnings = cli.run("combine", *STATE, "--outcomes", cli.write("y.csv", "time,y\n2,5\n690,5\n692,5\n")).stderr
+    assert "1 outcome changed more than 8 rounds after being learned (690)" in warnings
+    assert "too late to be used (2)" in warnings
 
 
 @pytest.mark.parametrize(
@@ -175,4 +176,4 @@ def test_being_killed_at_any_moment_loses_nothing(cli):
         assert state.read_bytes() == old or (state.read_bytes(), (cli.folder / "out.csv").read_bytes()) == (new, output)
         cli.run(*command)
         assert (state.read_bytes(), (cli.folder / "out.csv").read_bytes()) == (new, output)
-    assert not list(cli.folder.glob(".s.*"))
+    assert not list(cli.folder.glob(".*"))

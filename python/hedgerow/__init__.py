@@ -6,7 +6,7 @@ Keyword arguments are the command line's options, with underscores.
 from hedgerow import spark
 from hedgerow._arrays import CombinedArrays, combine_arrays
 from hedgerow._combine import Combined, combine
-from hedgerow._jobs import Learned, Solution, dimension, hedge, inspect, learn, simulate, solve, verify
+from hedgerow._jobs import Learned, Solution, dimension, hedge, inspect, learn, retire, simulate, solve, undo, verify
 from hedgerow._native import VERSION, Bandit, Combiner, Decision, Hedge
 from hedgerow._results import Fields, Report, Result
 
@@ -29,8 +29,10 @@ __all__ = [
     "hedge",
     "inspect",
     "learn",
+    "retire",
     "simulate",
     "solve",
     "spark",
+    "undo",
     "verify",
 ]

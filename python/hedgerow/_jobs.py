@@ -1,7 +1,7 @@
 """Games, classes, hedging and simulations."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -143,5 +143,15 @@ def simulate(learner: str | None = None, adversary: str | None = None, **options
 
 
 def inspect(path: str | os.PathLike[str], series: str | None = None) -> Result:
-    """The weights, scores and waiting rounds in a state file."""
+    """How a state is doing: its scores, coverage and weights, and what has gone quiet. `plot()` draws it."""
     return _result(_native.inspect(path, series))
+
+
+def undo(path: str | os.PathLike[str]) -> Result:
+    """Puts a state file back as it was before its latest run."""
+    return _result(_native.undo(path))
+
+
+def retire(path: str | os.PathLike[str], series: str | Iterable[object] = (), *, all_quiet: bool = False) -> Result:
+    """Drops series from a state file for good: those named and, with `all_quiet`, those that `inspect` lists as quiet."""
+    return _result(_native.retire(path, [series] if isinstance(series, str) else list(map(str, series)), all_quiet))

@@ -29,8 +29,10 @@ __all__ = [
     "learn",
     "main",
     "replay",
+    "retire",
     "simulate",
     "solve",
+    "undo",
     "verify",
 ]
 VERSION: str
@@ -39,7 +41,12 @@ VERSION: str
 class Combiner:
     def __new__(cls, **options: Any) -> Self: ...
     def predict(
-        self, forecasts: Mapping[str, float | None] | ArrayLike, at: object = None, series: str | None = None
+        self,
+        forecasts: Mapping[str, float | None] | ArrayLike,
+        at: object = None,
+        series: str | None = None,
+        *,
+        allow_jump: bool = False,
     ) -> float: ...
     def update(self, outcome: float, at: object = None, series: str | None = None) -> None: ...
     @property
@@ -151,4 +158,6 @@ def learn(table: Any, stream: Any, keywords: _Options) -> tuple[Answer, list[flo
 def hedge(losses: Any, keywords: _Options) -> Answer: ...
 def simulate(keywords: _Options) -> Answer: ...
 def inspect(path: _Path, series: str | None) -> Answer: ...
+def undo(path: _Path) -> Answer: ...
+def retire(path: _Path, series: list[str], all_quiet: bool) -> Answer: ...
 def main(arguments: list[str]) -> int: ...

@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use hedgerow::Monitor;
 use hedgerow_jobs::concept::{ClassOptions, NAMED_CLASSES, NamedClass, dimension, learn, verify};
-use hedgerow_jobs::{Common, Error, Input, Result, Summary, combine, hedge, inspect, simulate, solve};
+use hedgerow_jobs::{Common, Error, Input, Result, Summary, amend, combine, hedge, inspect, simulate, solve};
 use std::path::PathBuf;
 
 /// Learning from expert advice, with proven guarantees.
@@ -125,14 +125,46 @@ Examples:
         #[command(flatten)]
         options: simulate::Options,
     },
-    /// Show the weights, scores and waiting rounds in a state file
-    #[command(after_help = "Examples:\n  hedgerow inspect daily.state --series north")]
+    /// Show how a state is doing: scores, coverage, weights, and what has gone quiet
+    #[command(after_help = "\
+Examples:
+  hedgerow inspect daily.state --report state.html
+  hedgerow inspect daily.state --series north")]
     Inspect {
         /// A file that --state wrote
         file: PathBuf,
-        /// Show only this series
+        /// Show only this series' learners
         #[arg(long, value_name = "NAME")]
         series: Option<String>,
+        /// Print one JSON object in place of the summary
+        #[arg(long)]
+        json: bool,
+        /// Write a page of interactive plots that works offline
+        #[arg(long, value_name = "FILE.html")]
+        report: Option<PathBuf>,
+    },
+    /// Put a state back as it was before its latest run
+    #[command(after_help = "Examples:\n  hedgerow undo daily.state")]
+    Undo {
+        /// A file that --state wrote
+        state: PathBuf,
+        /// Print one JSON object in place of the summary
+        #[arg(long)]
+        json: bool,
+    },
+    /// Drop series from a state, for good
+    #[command(after_help = "\
+Examples:
+  hedgerow retire daily.state north 'store 7 / item 12'
+  hedgerow retire daily.state --all-quiet")]
+    Retire {
+        /// A file that --state wrote
+        state: PathBuf,
+        /// The series, as inspect names them
+        series: Vec<String>,
+        /// Also every series that inspect lists as quiet
+        #[arg(long)]
+        all_quiet: bool,
         /// Print one JSON object in place of the summary
         #[arg(long)]
         json: bool,
@@ -211,7 +243,14 @@ impl Command {
             Self::Simulate { options } => {
                 job(&options.common, &[], monitor, || simulate::run(&options, monitor))
             }
-            Self::Inspect { file, series, json } => answer(&inspect::run(&file, series.as_deref())?, json),
+            Self::Inspect { file, series, json, report } => {
+                let common = Common { json, report, ..Common::default() };
+                job(&common, &[], monitor, || inspect::run(&file, series, &common))
+            }
+            Self::Undo { state, json } => answer(&amend::undo(&state, monitor)?, json),
+            Self::Retire { state, series, all_quiet, json } => {
+                answer(&amend::retire(&state, &series, all_quiet, monitor)?, json)
+            }
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "hedgerow", &mut script);

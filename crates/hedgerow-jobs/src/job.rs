@@ -1,11 +1,12 @@
 //! What all jobs share: common options, and the order in which files take their names.
 
-use crate::Result;
 use crate::error::misuse;
 use crate::report::Report;
 use crate::table::{Output, check_outputs};
+use crate::{Error, Result};
 use hedgerow::Monitor;
-use hedgerow::internal::{self, Lock};
+use hedgerow::internal::{self, Lock, Sections};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -77,19 +78,26 @@ impl Common {
         }
     }
 
-    /// Adds the report, if one is wanted, to `outputs`, and gives them all their names. The state comes last, so that
-    /// a run that dies before the end can simply be repeated.
-    pub(crate) fn finish(
+    /// Adds the report, if one is wanted, to `outputs`, and gives them all their names.
+    pub(crate) fn finish(&self, outputs: Vec<Output>, report: impl FnOnce() -> Result<Report>) -> Result<()> {
+        self.finish_with(outputs, report, None::<(_, fn(&mut dyn Write) -> _)>)
+    }
+
+    /// The same with a state, which comes last, so that a run that dies before the end can simply be repeated.
+    pub(crate) fn finish_with(
         &self,
         mut outputs: Vec<Output>,
         report: impl FnOnce() -> Result<Report>,
-        state: Option<(&StateFile, Vec<u8>)>,
+        state: Option<(&StateFile, impl FnOnce(&mut dyn Write) -> io::Result<()>)>,
     ) -> Result<()> {
         if let Some(path) = &self.report {
             let page = report()?.to_html();
-            outputs.push(Output::write(path, |out| out.write_all(page.as_bytes()))?);
+            outputs.push(
+                Output::write(path, |out| out.write_all(page.as_bytes()))
+                    .map_err(unsaved(state.is_some()))?,
+            );
         }
-        let state = state.map(|(file, bytes)| file.lock.draft(&bytes)).transpose()?;
+        let state = state.map(|(file, write)| file.lock.draft(write)).transpose()?;
         outputs.into_iter().try_for_each(|output| output.commit(state.is_some()))?;
         Ok(state.map_or(Ok(()), |draft| draft.commit(true))?)
     }
@@ -120,19 +128,40 @@ impl StateFile {
     pub fn open<T>(
         path: &Path,
         monitor: &Monitor,
-        parse: impl FnOnce(&[u8]) -> hedgerow::Result<T>,
+        parse: impl FnOnce(Sections) -> hedgerow::Result<T>,
     ) -> Result<(Self, Option<T>)> {
         let lock = Lock::acquire(path, monitor)?;
         monitor.begin("reading the state", 0);
         let exists = path.try_exists().map_err(|error| crate::Error::file(path.display(), &error))?;
         Ok((Self { lock }, exists.then(|| internal::load(path, parse)).transpose()?))
     }
+
+    pub fn replace(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        Ok(self.lock.draft(write)?.commit(true)?)
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        Ok(self.lock.remove()?)
+    }
+}
+
+/// A reader that leaves early is no failure, unless that keeps a state from being saved.
+pub(crate) fn unsaved(has_state: bool) -> impl Fn(Error) -> Error {
+    move |error| match error {
+        Error::ClosedPipe if has_state => Error::Input(
+            "the output pipe was closed, so the state was not saved; write to a file, or read all of it"
+                .into(),
+        ),
+        other => other,
+    }
 }
 
 /// What a job has to say.
 pub trait Summary: serde::Serialize + std::fmt::Display {
     /// Things to know that are not part of the answer.
-    fn warnings(&self) -> &[String];
+    fn warnings(&self) -> &[String] {
+        &[]
+    }
 
     /// Whether the job stopped at a limit, with valid bounds.
     fn stopped_early(&self) -> bool {

@@ -2,12 +2,14 @@
 //!
 //! The command line and the Python package are thin faces on this crate. It is not a stable interface.
 
+pub mod amend;
 pub mod combine;
 pub mod concept;
 mod error;
 pub mod hedge;
 pub mod inspect;
 mod job;
+mod measure;
 mod names;
 mod report;
 mod schema;

@@ -18,7 +18,7 @@ pub(crate) fn near_twins(what: &str, names: impl ExactSizeIterator<Item = String
     let (mut seen, count) = (HashMap::default(), names.len());
     let (first, second) = names.take_while(|_| (2..=2000).contains(&count)).find_map(|name| {
         let plain = folded(name.nfkc().collect::<String>().trim_end_matches(".0").trim_end_matches('.'));
-        seen.insert(plain, name.clone()).map(|other| (other, name))
+        seen.insert(plain.trim_start_matches('0').to_owned(), name.clone()).map(|other| (other, name))
     })?;
     Some(format!(
         "the {what} {} and {} are spelled almost alike, and were kept apart; if they are one, spell it one way",

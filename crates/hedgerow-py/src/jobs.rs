@@ -4,7 +4,7 @@ use crate::bridge::{Keywords, json, options, raise, run};
 use crate::frames::input;
 use hedgerow::game::Game;
 use hedgerow_jobs::concept::{ClassOptions, NamedClass, dimension as dimension_job, learn as learn_job};
-use hedgerow_jobs::{Common, Report, Result, Summary, solve as solve_job};
+use hedgerow_jobs::{Common, Report, Result, Summary, amend, solve as solve_job};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -183,8 +183,22 @@ pub fn simulate(py: Python, keywords: Keywords) -> PyResult<Answer> {
 }
 
 #[pyfunction]
-pub fn inspect(py: Python, path: PathBuf, series: Option<&str>) -> PyResult<Answer> {
-    Answer::of(&py.detach(|| hedgerow_jobs::inspect::run(&path, series)).map_err(raise)?)
+pub fn inspect(py: Python, path: PathBuf, series: Option<String>) -> PyResult<Answer> {
+    let common = Common { json: true, ..Common::default() };
+    let state = run(py, &common, false, |_| hedgerow_jobs::inspect::run(&path, series, &common))?;
+    Ok(Answer::of(&state)?.plotted(move |_| state.report(&path)))
+}
+
+#[pyfunction]
+pub fn undo(py: Python, path: PathBuf) -> PyResult<Answer> {
+    Answer::of(&run(py, &Common::default(), false, |monitor| amend::undo(&path, monitor))?)
+}
+
+#[pyfunction]
+pub fn retire(py: Python, path: PathBuf, series: Vec<String>, all_quiet: bool) -> PyResult<Answer> {
+    Answer::of(&run(py, &Common::default(), false, |monitor| {
+        amend::retire(&path, &series, all_quiet, monitor)
+    })?)
 }
 
 #[pyfunction]

@@ -59,7 +59,7 @@ impl Combiner {
     fn time(&mut self, at: &Bound<PyAny>) -> PyResult<i64> {
         let (time, clock) = match at.extract::<i64>() {
             Ok(whole) if self.0.clock() == Some(Clock::Decimal) => {
-                (whole.saturating_mul(1_000_000), Clock::Decimal)
+                (whole.saturating_mul(Clock::unit(self.0.clock())), Clock::Decimal)
             }
             Ok(whole) => (whole, Clock::Integer),
             Err(_) if at.is_instance_of::<PyFloat>() => {
@@ -68,6 +68,27 @@ impl Combiner {
             Err(_) => hedgerow_jobs::parse_date(&at.to_string()).map_err(raise)?,
         };
         self.0.use_clock(clock).map(|()| time).map_err(raise)
+    }
+
+    /// With no name, it turns to the series that has none, or else to the only one.
+    fn select(&mut self, series: Option<&str>) -> PyResult<()> {
+        match series {
+            Some(name) => self.0.select_series(name),
+            None if self.0.series().len() == 1 => {
+                let only = self
+                    .0
+                    .series()
+                    .next()
+                    .filter(|only| *only != self.0.selected_series())
+                    .map(str::to_owned);
+                only.into_iter().for_each(|only| self.0.select_series(&only));
+            }
+            None if self.0.series().len() == 0 || self.0.series().any(str::is_empty) => {
+                self.0.select_series("")
+            }
+            None => return refuse("there are several series; say which one with series=".into()),
+        }
+        Ok(())
     }
 }
 
@@ -85,15 +106,18 @@ impl Combiner {
     /// The combined forecast for a round, or NaN if no expert made one.
     ///
     /// `forecasts` maps names to numbers, or lists numbers in the order of `experts`. One that is left out, None or
-    /// NaN sleeps. `at` names the round by a number or a date; without it, rounds are counted. `series` picks a learner.
-    #[pyo3(signature = (forecasts, at=None, series=None))]
+    /// NaN sleeps. `at` names the round by a number or a date; without it, rounds are counted. `series` picks a learner,
+    /// and is needed once there are several. New forecasts for a round that still waits replace the old. A time far
+    /// beyond the latest is taken for a slip, unless `allow_jump`.
+    #[pyo3(signature = (forecasts, at=None, series=None, *, allow_jump=false))]
     fn predict(
         &mut self,
         forecasts: &Bound<PyAny>,
         at: Option<&Bound<PyAny>>,
         series: Option<&str>,
+        allow_jump: bool,
     ) -> PyResult<f64> {
-        series.into_iter().for_each(|series| self.0.select_series(series));
+        self.select(series)?;
         let time = match at {
             Some(at) => self.time(at)?,
             None if self.0.clock().is_some_and(|clock| clock != Clock::Integer) => {
@@ -104,6 +128,9 @@ impl Combiner {
         let converted = (!forecasts.is_instance_of::<PyDict>() && forecasts.hasattr("keys")?)
             .then(|| forecasts.py().get_type::<PyDict>().call1((forecasts,)))
             .transpose()?;
+        if allow_jump {
+            self.0.allow_jump();
+        }
         let combined = if let Ok(named) = converted.as_ref().unwrap_or(forecasts).cast::<PyDict>() {
             let mut pairs = Vec::with_capacity(named.len());
             for (name, value) in named {
@@ -121,6 +148,7 @@ impl Combiner {
     }
 
     /// Gives the outcome of the round named `at`, or else of the latest. Outcomes may come late, out of order or never.
+    /// One that is given again within eight rounds counts in place of the first.
     #[pyo3(signature = (outcome, at=None, series=None))]
     fn update(
         &mut self,
@@ -129,13 +157,17 @@ impl Combiner {
         at: Option<&Bound<PyAny>>,
         series: Option<&str>,
     ) -> PyResult<()> {
-        series.into_iter().for_each(|series| self.0.select_series(series));
-        let Some(time) = at.map(|at| self.time(at)).transpose()?.or_else(|| self.0.last_time()) else {
+        let time = at.map(|at| self.time(at)).transpose()?;
+        // The round that was just forecast needs no series.
+        if series.is_some() || time.is_some_and(|time| Some(time) != self.0.last_time()) {
+            self.select(series)?;
+        }
+        let Some(time) = time.or_else(|| self.0.last_time()) else {
             return refuse("no round has been forecast yet; call predict first".into());
         };
         let warning = match self.0.observe(time, outcome).map_err(raise)? {
             Receipt::Accepted => return Ok(()),
-            Receipt::Revised(_) => c"another outcome was already learned for this round, and stays learned; to use this one, replay the history",
+            Receipt::Revised(_) => c"another outcome was learned for this round too long ago to be replaced; to use this one, replay the history",
             Receipt::Unknown => c"no round at that time is waiting for an outcome, so nothing was learned; check at=",
         };
         PyErr::warn(py, &py.get_type::<PyUserWarning>(), warning, 1)

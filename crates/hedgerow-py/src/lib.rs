@@ -17,7 +17,10 @@ mod _native {
     use super::{
         arrays::{Replayed, replay},
         combine::{Combined, combine},
-        jobs::{Answer, Page, Solved, dimension, hedge, inspect, learn, main, simulate, solve, verify},
+        jobs::{
+            Answer, Page, Solved, dimension, hedge, inspect, learn, main, retire, simulate, solve, undo,
+            verify,
+        },
         learners::{Bandit, Combiner, Decision, Hedge},
         parts::combine_part,
     };

@@ -25,6 +25,11 @@ impl Clock {
         }
     }
 
+    /// The number that stands for 1, among times that are numbers.
+    pub fn unit(clock: Option<Self>) -> i64 {
+        if clock == Some(Self::Decimal) { 1_000_000 } else { 1 }
+    }
+
     /// Whether the times are dates.
     pub fn is_calendar(self) -> bool {
         matches!(self, Self::Calendar { .. })

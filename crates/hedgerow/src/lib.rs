@@ -32,8 +32,9 @@ pub mod internal {
     pub use crate::combine::driver::replay_part;
     pub use crate::combine::shared::{Evidence, Key, Kind as PoolKind};
     pub use crate::combine::state::{
-        Advance, Arrivals, CombinerState, DEFAULT_WINDOW, Outcome, Remembered, TrackSummary,
+        Advance, Below, CombinerState, DEFAULT_WINDOW, Delivery, Examples, Findings, Memory, OPEN_ROUNDS,
+        Outcome, Overview, Remembered, Score, Tally, TrackSummary,
     };
     pub use crate::loss::{check_forecast, check_outcome};
-    pub use crate::store::{Draft, Kind, Lock, load};
+    pub use crate::store::{Draft, Kind, Lock, Sections, is_state, load};
 }

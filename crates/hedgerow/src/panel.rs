@@ -40,7 +40,8 @@ pub struct Panel<'a> {
     pub times: &'a [i64],
     /// With [`Delay::Cutoff`](crate::Delay::Cutoff), each round's cutoff; never falling within a track.
     pub cutoffs: &'a [i64],
-    /// With cutoffs, the first cutoff at which each round's outcome is known.
+    /// With cutoffs, the first cutoff at which each round's outcome is known. Under a horizon it may be empty, or give the
+    /// time of the latest round that was issued without the outcome, if that came late, and else the round's own time.
     pub due: &'a [i64],
     /// With cutoffs, what tells apart a track's rounds of one cutoff and time, in rising order: a number for the event,
     /// and one for the class, from 1 to 2⁵³ or else 0. Empty if there are no such rounds.

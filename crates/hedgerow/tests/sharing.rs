@@ -4,7 +4,7 @@ mod common;
 
 use common::*;
 use hedgerow::combine::{Panel, Request, replay};
-use hedgerow::internal::{CombinerState, Evidence, replay_part};
+use hedgerow::internal::{CombinerState, Delivery, Evidence, replay_part};
 use hedgerow::{Combiner, Delay, Rule, Settings};
 use rand::prelude::*;
 
@@ -114,7 +114,11 @@ fn a_state_goes_on_when_its_experts_become_too_many_for_covariances() {
         let panel =
             Panel { experts: &data.experts[..count], columns: &data.columns[..count], ..part.panel() };
         state.admit(panel.experts.iter().map(String::as_str));
-        let combined = state.advance(&panel, &names, Request::default()).unwrap().replay.combined;
+        let combined = state
+            .advance(&panel, Delivery { series: &names, ..Delivery::default() }, Request::default())
+            .unwrap()
+            .replay
+            .combined;
         assert!(
             combined
                 .iter()

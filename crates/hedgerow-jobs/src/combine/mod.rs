@@ -11,13 +11,13 @@ mod timing;
 pub use options::{LearningOptions, Options, ScoreKey};
 pub use result::output::Columns;
 pub use result::scorer::Scorer;
-pub(crate) use result::scorer::{measure, score};
 pub use result::summary::Summary;
 
 use crate::error::misuse;
-use crate::job::StateFile;
+use crate::job::{StateFile, unsaved};
 use crate::report::Report;
-use crate::table::Output;
+use crate::table::{Filled, Output};
+use crate::text::{counted, inert};
 use crate::{Input, Result};
 use hedgerow::combine::{Replay, Request, replay};
 use hedgerow::internal::{self, Clock, CombinerState, Evidence};
@@ -29,6 +29,7 @@ use result::scorer::{self, Cards};
 use result::{report, score_table, warnings::warnings};
 use resume::StateChange;
 use std::borrow::Cow;
+use std::io::Write;
 use std::sync::OnceLock;
 
 /// A finished run. Scores, and weights that were not written, are worked out when they are asked for.
@@ -42,6 +43,8 @@ pub struct Combined {
     state: Option<CombinerState>,
     /// The combined forecasts to score, if those are not all of them.
     scored: Option<Vec<f64>>,
+    /// For the output and the weights, what their files have of rows that this run leaves empty.
+    earlier: [Filled; 2],
     junk: OnceLock<Junk>,
     /// For a summary in words, and for a full one.
     cards: [OnceLock<Cards>; 2],
@@ -67,7 +70,7 @@ pub fn run<T: Send>(
     let (file, saved) = options
         .state
         .as_deref()
-        .map(|path| StateFile::open(path, monitor, CombinerState::from_bytes))
+        .map(|path| StateFile::open(path, monitor, CombinerState::read))
         .transpose()?
         .unzip();
     options.take_lead();
@@ -104,7 +107,7 @@ pub fn run<T: Send>(
                 .collect(),
         );
     }
-    combined.spare_fuller_outputs();
+    combined.keep_earlier_results(monitor)?;
     let options = &combined.options;
     scorer::check_oracles(&combined.prepared.settings, &combined.prepared.panel(), &options.oracle)?;
     // Each has stretches that run on one thread, which the other fills.
@@ -112,10 +115,16 @@ pub fn run<T: Send>(
         true => rayon::join(|| combined.write(monitor), || review(&combined)),
         false => (combined.write(monitor), review(&combined)),
     };
-    let (outputs, reviewed) = (outputs?, reviewed?);
-    let saved = file.as_ref().zip(combined.state.as_ref().map(CombinerState::to_bytes));
-    options.common.finish(outputs, || combined.report(monitor), saved)?;
-    Ok((combined, reviewed))
+    let (outputs, reviewed) = (outputs.map_err(unsaved(file.is_some()))?, reviewed?);
+    // A run that changes nothing leaves the file alone, so that the one before it can still be undone.
+    let is_rerun = combined.change.as_ref().is_some_and(|change| change.rerun);
+    let changed = combined.state.as_ref().filter(|state| !continued || is_rerun || state.is_changed());
+    let saved = file.as_ref().zip(changed.map(|state| |out: &mut dyn Write| state.write(out)));
+    options.common.finish_with(outputs, || combined.report(monitor), saved)?;
+    match combined.change.as_ref().and_then(|change| change.failure.clone()) {
+        Some(failure) => Err(crate::Error::Input(failure)),
+        None => Ok((combined, reviewed)),
+    }
 }
 
 /// One pass over a part of a table, with whole series. It takes the whole table's evidence from the passes before, and
@@ -137,22 +146,44 @@ pub fn run_part(
 
 impl Combined {
     fn new(options: Options, prepared: Prepared, replay: Replay) -> Self {
-        let (change, state, scored, junk, cards) = Default::default();
-        Self { options, prepared, replay, change, from_files: false, state, scored, junk, cards }
+        let (change, state, scored, earlier, junk, cards) = Default::default();
+        Self { options, prepared, replay, change, from_files: false, state, scored, earlier, junk, cards }
     }
 
-    /// A run that issues nothing new may know less than the one that wrote the files, and then leaves them alone.
-    fn spare_fuller_outputs(&mut self) {
-        let Some(change) = self.change.as_ref().filter(|change| change.issued == 0) else { return };
-        let blank = self.replay.combined.iter().all(|value| value.is_nan());
-        for (path, emptier) in
-            [(&mut self.options.output, change.too_old > 0 || blank), (&mut self.options.weights, true)]
-        {
-            if let Some(path) = path.take_if(|path| emptier && path.is_file()) {
-                let name = crate::text::inert(&path.to_string_lossy());
-                self.prepared.rounds.warnings.push(format!("{name} was left as it is, since this run has no new rounds and would have gaps; delete it to have it written"));
+    /// A state knows less of old rounds than the runs that wrote the files did. A run that forecasts nothing then leaves
+    /// those alone, and any other takes over what it lacks.
+    fn keep_earlier_results(&mut self, monitor: &Monitor) -> Result<()> {
+        let Some(change) = &self.change else { return Ok(()) };
+        let (options, mut warnings) = (&mut self.options, Vec::new());
+        if change.issued + change.corrected == 0 {
+            let blank =
+                self.scored.as_ref().unwrap_or(&self.replay.combined).iter().all(|value| value.is_nan());
+            for (path, emptier) in
+                [(&mut options.output, change.too_old > 0 || blank), (&mut options.weights, true)]
+            {
+                warnings.extend(path.take_if(|path| emptier && path.is_file()).map(|path| {
+                    let name = inert(&path.to_string_lossy());
+                    format!("{name} was left as it is, since this run has no new rounds and would have gaps; delete it to have it written")
+                }));
             }
         }
+        if change.repeated + change.too_old > 0 {
+            let (options, view) = (&self.options, self.view());
+            let mut earlier = <[Filled; 2]>::default();
+            if let Some(path) = options.output.as_ref().filter(|_| change.too_old > 0) {
+                earlier[0] = view.earlier_forecasts(&self.replay, options.keep, path, monitor)?;
+                warnings.extend(earlier[0].is_empty().then(|| {
+                    let rows = counted(change.too_old, "row");
+                    format!("the output is empty for {rows} from before the window; write to the file that has them, or raise --window")
+                }));
+            }
+            if let Some(path) = &options.weights {
+                earlier[1] = view.earlier_weights(&self.replay, path, monitor)?;
+            }
+            self.earlier = earlier;
+        }
+        self.prepared.rounds.warnings.extend(warnings);
+        Ok(())
     }
 
     fn view(&self) -> View<'_> {
@@ -161,9 +192,13 @@ impl Combined {
 
     fn write(&self, monitor: &Monitor) -> Result<Vec<Output>> {
         let (options, view) = (&self.options, std::cell::LazyCell::new(|| self.view()));
-        let forecasts =
-            options.output.iter().map(|path| view.forecasts(&self.replay, options.keep).write(path, monitor));
-        let weights = options.weights.iter().map(|path| view.weights(&self.replay).write(path, monitor));
+        let forecasts = options.output.iter().map(|path| {
+            view.forecasts(&self.replay, options.keep).with(&self.earlier[0]).write(path, monitor)
+        });
+        let weights = options
+            .weights
+            .iter()
+            .map(|path| view.weights(&self.replay).with(&self.earlier[1]).write(path, monitor));
         let scores = options.scores.iter().map(|path| {
             let rows = score_table::score_rows(&self.scorer(), &options.scores_by, monitor)?;
             score_table::sheet(&rows, &self.prepared).write(path, monitor)

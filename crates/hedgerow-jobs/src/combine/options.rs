@@ -251,6 +251,9 @@ pub struct Options {
     /// How many recent forecasts the state remembers for each learner [default: 64]
     #[arg(long, value_name = "ROUNDS", requires = "state", value_parser = clap::value_parser!(u32).range(1..))]
     pub window: Option<u32>,
+    /// Let the state's time leap far ahead, which is otherwise taken for a slip
+    #[arg(long, requires = "state")]
+    pub allow_jump: bool,
     /// Compare with this oracle, whatever it costs
     #[arg(long, value_name = "NAME,…", value_delimiter = ',', ignore_case = true)]
     pub oracle: Vec<Oracle>,

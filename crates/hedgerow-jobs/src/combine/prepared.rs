@@ -156,13 +156,19 @@ impl Prepared {
             }
         }
         let others = [
-            (outcome_table.as_ref().and_then(|outcome_table| outcome_table.clock), "the outcomes have"),
-            (state.and_then(CombinerState::clock), "the state has"),
+            (
+                outcome_table.as_ref().and_then(|outcome_table| outcome_table.clock),
+                "the outcomes have",
+                false,
+            ),
+            (state.and_then(CombinerState::clock), "the state has", true),
         ];
-        for (clock, whose) in others {
+        for (clock, whose, is_state) in others {
             let cutoffs = time::Times { values: std::mem::take(&mut records.cutoffs), ..records.times };
             let mut both = [cutoffs, std::mem::take(&mut records.times)];
-            if !both.iter_mut().all(|times| times.conform(clock)) {
+            // A state of whole numbers can go on with decimals.
+            let grows = is_state && (clock, both[1].clock) == (Some(Clock::Integer), Some(Clock::Decimal));
+            if !grows && !both.iter_mut().all(|times| times.conform(clock)) {
                 let [own, other] = [both[1].clock, clock]
                     .map(|clock| clock.map(|clock| clock.to_string()).unwrap_or_default());
                 refuse!(

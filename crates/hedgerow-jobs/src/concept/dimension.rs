@@ -118,7 +118,7 @@ pub fn measure(named: &NamedClass, options: &Options, to_plot: bool, monitor: &M
         .certificate
         .iter()
         .map(|path| text().and_then(|text| Output::write(path, |out| writeln!(out, "{text}"))));
-    options.common.finish(outputs.collect::<Result<_>>()?, || Ok(summary.report()), None)?;
+    options.common.finish(outputs.collect::<Result<_>>()?, || Ok(summary.report()))?;
     Ok(summary)
 }
 

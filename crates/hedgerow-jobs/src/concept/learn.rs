@@ -216,7 +216,7 @@ pub fn learn(
     sheet.add_numbers("label", |row| examples[row].1.into());
     sheet.add_numbers("prediction", |row| summary.predictions[row]);
     let outputs = options.output.iter().map(|path| sheet.write(path, monitor)).collect::<Result<_>>()?;
-    options.common.finish(outputs, || Ok(summary.report()), None)?;
+    options.common.finish(outputs, || Ok(summary.report()))?;
     drop(sheet);
     Ok(summary)
 }

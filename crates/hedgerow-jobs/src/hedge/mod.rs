@@ -10,17 +10,18 @@ pub use summary::Summary;
 pub(crate) use summary::regret_verdict;
 
 use crate::error::refuse;
-use crate::job::StateFile;
+use crate::job::{StateFile, unsaved};
 use crate::names::Lookup;
 use crate::table::{Cells, Keys, Row, Sheet, Text};
 use crate::text::{counted, listed, quoted};
 use crate::{Input, Result, time};
 use hedgerow::Monitor;
 use hedgerow::allocate::{Hedge, HedgeSettings, draw};
-use hedgerow::internal::Progress;
+use hedgerow::internal::{Progress, Sections};
 use losses::Losses;
 use std::borrow::Cow;
 use std::hash::Hasher;
+use std::io::Write;
 
 /// Values that are gathered and played at a time.
 const BATCH: usize = 16 << 10;
@@ -33,7 +34,7 @@ pub fn run(input: &Input, options: &Options, to_plot: bool, monitor: &Monitor) -
     let (file, saved) = options
         .state
         .as_deref()
-        .map(|path| StateFile::open(path, monitor, Hedge::from_bytes_with))
+        .map(|path| StateFile::open(path, monitor, Hedge::read_with))
         .transpose()?
         .unzip();
     let mut losses = Losses::read(input, options, monitor)?;
@@ -92,11 +93,15 @@ pub fn run(input: &Input, options: &Options, to_plot: bool, monitor: &Monitor) -
     }
     // With nothing new to play, a file from an earlier run knows more.
     let path = options.weights.iter().filter(|path| !losses.order.is_empty() || !path.is_file());
-    let outputs = path.map(|path| sheet.write(path, monitor)).collect::<Result<_>>()?;
-    options.common.finish(
+    let outputs = path
+        .map(|path| sheet.write(path, monitor))
+        .collect::<Result<_>>()
+        .map_err(unsaved(file.is_some()))?;
+    options.common.finish_with(
         outputs,
         || Ok(summary.report()),
-        file.as_ref().map(|file| (file, hedge.to_bytes_with(&progress))),
+        file.as_ref()
+            .map(|file| (file, |out: &mut dyn Write| out.write_all(&hedge.to_bytes_with(&progress)))),
     )?;
     Ok(summary)
 }
@@ -137,7 +142,7 @@ fn resume(
         .for_each(|value| hasher.write_u64(value.to_bits()));
     let fingerprint = hasher.finish();
     if let Some((_, before)) = progress.rewind.take().filter(|rewind| rewind.0 == fingerprint) {
-        (*hedge, *progress) = Hedge::from_bytes_with(&before)?;
+        (*hedge, *progress) = Hedge::read_with(Sections::of(&before)?)?;
         warnings.extend(losses.time.is_none().then(|| "the table is the same as in the latest run, so it was not learned twice; if these are new rounds, add a time column".into()));
     }
     progress.rewind = Some((fingerprint, hedge.to_bytes_with(progress)));

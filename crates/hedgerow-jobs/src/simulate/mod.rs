@@ -78,7 +78,7 @@ pub fn run(options: &Options, monitor: &Monitor) -> Result<Summary> {
     );
     let summary =
         Summary { learner, adversary, runs: options.runs, record, lower_bound, worst_regret, trace };
-    options.common.finish(Vec::new(), || Ok(summary.report()), None)?;
+    options.common.finish(Vec::new(), || Ok(summary.report()))?;
     Ok(summary)
 }
 

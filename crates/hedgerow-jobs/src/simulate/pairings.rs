@@ -57,11 +57,7 @@ impl Default for Pairings {
     }
 }
 
-impl crate::Summary for Pairings {
-    fn warnings(&self) -> &[String] {
-        &[]
-    }
-}
+impl crate::Summary for Pairings {}
 
 impl fmt::Display for Pairings {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {

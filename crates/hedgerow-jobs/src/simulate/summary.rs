@@ -24,11 +24,7 @@ pub struct Summary {
     pub(super) trace: Vec<Record>,
 }
 
-impl crate::Summary for Summary {
-    fn warnings(&self) -> &[String] {
-        &[]
-    }
-}
+impl crate::Summary for Summary {}
 
 impl Summary {
     fn headline(&self) -> String {

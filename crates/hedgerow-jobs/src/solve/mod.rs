@@ -32,6 +32,6 @@ pub fn solve(named: NamedGame, options: &Options, monitor: &Monitor) -> Result<S
     monitor.begin("solving", 0);
     let solution = game::solve(&game, game::Options { method, tolerance: options.tolerance }, monitor)?;
     let summary = Summary::new(solution, method, options.minimize, labels, warnings);
-    options.common.finish(Vec::new(), || Ok(summary.report()), None)?;
+    options.common.finish(Vec::new(), || Ok(summary.report()))?;
     Ok(summary)
 }

@@ -36,4 +36,4 @@ pub(crate) use source::Source;
 pub use source::{Input, ReadOptions};
 pub(crate) use stack::stack;
 pub(crate) use stream::Stream;
-pub(crate) use write::{Cells, Sheet, is_parquet};
+pub(crate) use write::{Cells, Filled, Sheet, is_parquet};

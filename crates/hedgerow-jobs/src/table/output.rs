@@ -3,7 +3,7 @@
 use crate::error::{misuse, refuse};
 use crate::text::inert;
 use crate::{Error, Result};
-use hedgerow::internal::Draft;
+use hedgerow::internal::{Draft, is_state};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -34,6 +34,9 @@ pub(crate) fn check_outputs<'a>(
             .any(|input| *input == target && input.is_file() || input.is_dir() && target.starts_with(input))
         {
             refuse!("{option} {shown} would overwrite an input, or be read as one; choose another name");
+        }
+        if option != "--state" && is_state(&target) {
+            refuse!("{option} {shown} would overwrite a state; choose another name");
         }
         if let Some((other, _)) =
             taken.iter().find(|(_, other)| *other == target && target != Path::new("/dev/null"))

@@ -30,6 +30,12 @@ pub(crate) fn spell(time: i64, clock: Option<Clock>) -> String {
     }
 }
 
+/// When a round was forecast. A cutoff one tick before a whole second stands for just before that.
+pub(crate) fn spell_origin(origin: i64, clock: Option<Clock>, is_cutoff: bool) -> String {
+    let is_just_before = is_cutoff && clock != Some(Clock::Integer) && origin.rem_euclid(1000) == 999;
+    spell(origin + i64::from(is_just_before), clock)
+}
+
 /// As [`spell`], at the offset of another time if that has one.
 pub(crate) fn spell_beside(time: i64, clock: Option<Clock>, other: &str) -> String {
     let offset = jiff::fmt::temporal::Pieces::parse(other).ok().and_then(|pieces| pieces.to_numeric_offset());

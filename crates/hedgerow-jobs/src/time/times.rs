@@ -24,7 +24,7 @@ impl Times {
             self.values
                 .iter_mut()
                 .filter(|time| **time != MISSING)
-                .for_each(|time| *time = time.saturating_mul(1_000_000));
+                .for_each(|time| *time = time.saturating_mul(Clock::unit(clock)));
             self.clock = clock;
         }
         self.clock.zip(clock).is_none_or(|(own, other)| own.agrees(other))

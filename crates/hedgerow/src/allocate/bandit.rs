@@ -4,7 +4,7 @@
 use super::draw::draw;
 use super::range::check_range;
 use crate::rule::{AnyRule, Hedge, Rate, RuleState, log_experts};
-use crate::store::{self, Kind, v2};
+use crate::store::{self, Kind, Sections, v2};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -227,7 +227,7 @@ impl Bandit {
             pending: pending.collect(),
             state: self.rule.saved(),
         };
-        store::seal(Kind::Bandit, &[&store::encode(&saved, Vec::new())])
+        store::seal(Kind::Bandit, [&store::encode(&saved, Vec::new())[..]])
     }
 
     /// Reads what [`Bandit::to_bytes`] wrote.
@@ -235,7 +235,12 @@ impl Bandit {
     /// # Errors
     /// If the bytes are damaged, foreign or from a newer version.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let saved = store::read_bandit(bytes)?;
+        Self::read(Sections::of(bytes)?)
+    }
+
+    #[doc(hidden)]
+    pub fn read(state: Sections) -> Result<Self> {
+        let saved = store::read_bandit(state)?;
         if saved.pending.iter().any(|decision| decision.arm >= saved.arms.len() as u64) {
             return Err(store::damaged());
         }
@@ -263,6 +268,6 @@ impl Bandit {
     /// # Errors
     /// If the file is missing, damaged, foreign or from a newer version.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        store::load(path.as_ref(), Self::from_bytes)
+        store::load(path.as_ref(), Self::read)
     }
 }

@@ -6,7 +6,7 @@ use crate::clock::Clock;
 use crate::rule::{Played, RuleState, log_experts};
 use crate::settings::Family;
 use crate::simd::{Buffer, LANES, extremes};
-use crate::store::{self, Kind, v2};
+use crate::store::{self, Kind, Sections, v2};
 use crate::{Error, Monitor, Result, Rule, Settings};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -299,7 +299,10 @@ impl Hedge {
             sampled_loss: progress.sampled_loss,
             rewind: progress.rewind.as_ref().map(|(fingerprint, before)| (*fingerprint, before.into())),
         };
-        store::seal(Kind::Hedge, &[&store::encode(&hedge, Vec::new()), &store::encode(&progress, Vec::new())])
+        store::seal(
+            Kind::Hedge,
+            [&store::encode(&hedge, Vec::new())[..], &store::encode(&progress, Vec::new())],
+        )
     }
 
     /// Reads what [`Hedge::to_bytes`] wrote.
@@ -307,13 +310,13 @@ impl Hedge {
     /// # Errors
     /// If the bytes are damaged, foreign or from a newer version.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Ok(Self::from_bytes_with(bytes)?.0)
+        Ok(Self::read_with(Sections::of(bytes)?)?.0)
     }
 
     /// The same, with the command's progress.
     #[doc(hidden)]
-    pub fn from_bytes_with(bytes: &[u8]) -> Result<(Self, Progress)> {
-        let (saved, progress) = store::read_hedge(bytes)?;
+    pub fn read_with(state: Sections) -> Result<(Self, Progress)> {
+        let (saved, progress) = store::read_hedge(state)?;
         let (rule, tuning) = (store::named(&saved.rule)?, store::named(&saved.tuning)?);
         let settings = HedgeSettings { rule, tuning, range: saved.range, gains: saved.gains };
         let mut hedge = Self::new(&*saved.actions, settings).map_err(|_| store::damaged())?;
@@ -345,6 +348,6 @@ impl Hedge {
     /// # Errors
     /// If the file is missing, damaged, foreign or from a newer version.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        store::load(path.as_ref(), Self::from_bytes)
+        Ok(store::load(path.as_ref(), Self::read_with)?.0)
     }
 }

@@ -1,12 +1,9 @@
 //! Combining one round at a time.
 
-use super::driver::Driver;
-use super::replay::Request;
-use super::state::{CombinerState, Outcome};
+use super::state::{CombinerState, Live};
 use crate::clock::Clock;
 use crate::loss::{check_forecast, check_outcome};
-use crate::panel::{Panel, Track};
-use crate::{Delay, Error, Result, Settings, store};
+use crate::{Error, Result, Settings, store};
 use foldhash::HashMap;
 use std::path::Path;
 
@@ -24,22 +21,23 @@ use std::path::Path;
 /// # Ok::<(), hedgerow::Error>(())
 /// ```
 pub struct Combiner {
-    state: CombinerState,
-    driver: Driver,
+    state: Live,
     series: String,
-    experts: Vec<String>,
     expert_numbers: HashMap<String, usize>,
-    columns: Vec<usize>,
     row: Vec<f64>,
     bounds: Vec<f64>,
+    allows_jump: bool,
 }
+
+/// The label under which a state keeps the series that is selected.
+const SELECTED: &str = "selected";
 
 /// What became of an outcome.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Receipt {
-    /// It counts for every round issued after its delay has passed.
+    /// It counts for every round issued after its delay has passed, in place of any outcome that the round had.
     Accepted,
-    /// This other value was already learned for that round, and stays learned.
+    /// This other value was learned for that round too long ago to be replaced.
     Revised(f64),
     /// No round that is still remembered has that time. Nothing was learned.
     Unknown,
@@ -54,31 +52,21 @@ impl Combiner {
         Self::from_state(CombinerState::new(settings.into())?)
     }
 
-    /// Continues from a state, with its only series if it has just one.
-    ///
-    /// # Errors
-    /// If the state has cutoffs or quantiles, which take whole tables.
+    /// Continues from a state, with the series that was selected, or its only one.
     fn from_state(state: CombinerState) -> Result<Self> {
-        let has_levels =
-            state.series().any(|series| state.tracks_of(series).any(|(_, level)| level.is_some()));
-        if state.settings().delay == Delay::Cutoff || has_levels {
-            return Err(Error::Setting(
-                "state with cutoffs or quantiles cannot be continued a round at a time; pass it to combine as `state`".into(),
-            ));
-        }
-        let experts = state.experts().to_vec();
-        let series =
-            state.series().next().filter(|_| state.series().nth(1).is_none()).unwrap_or_default().into();
-        Ok(Self {
-            driver: Driver::new(state.settings(), &experts)?,
-            series,
-            expert_numbers: experts.iter().cloned().zip(0..).collect(),
-            columns: (0..experts.len()).collect(),
-            row: vec![f64::NAN; experts.len()],
-            bounds: Vec::new(),
-            experts,
-            state,
-        })
+        let mut state = Live::new(state)?;
+        let selected = state.labels_mut().remove(SELECTED);
+        let only = state.series().next().filter(|_| state.series().len() == 1);
+        let series = selected.unwrap_or_else(|| only.unwrap_or_default().into());
+        let (expert_numbers, row, bounds, allows_jump) = Default::default();
+        let mut combiner = Self { state, series, expert_numbers, row, bounds, allows_jump };
+        combiner.number_experts();
+        Ok(combiner)
+    }
+
+    fn number_experts(&mut self) {
+        self.expert_numbers = self.experts().iter().cloned().zip(0..).collect();
+        self.row.resize(self.expert_numbers.len(), f64::NAN);
     }
 
     /// Reads a state file.
@@ -86,7 +74,7 @@ impl Combiner {
     /// # Errors
     /// If the file is missing, damaged, foreign or from a newer version, or has cutoffs or quantiles.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_state(store::load(path.as_ref(), CombinerState::from_bytes)?)
+        Self::from_state(store::load(path.as_ref(), CombinerState::read)?)
     }
 
     /// Writes a state file, atomically and durably.
@@ -99,7 +87,11 @@ impl Combiner {
 
     /// The combiner in the state format.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.state.to_bytes()
+        let mut state = self.state.to_state();
+        if state.series().len() > 1 {
+            state.labels_mut().insert(SELECTED.into(), self.series.clone());
+        }
+        state.to_bytes()
     }
 
     /// Reads what [`Self::to_bytes`] wrote.
@@ -117,7 +109,7 @@ impl Combiner {
 
     /// Every expert seen so far.
     pub fn experts(&self) -> &[String] {
-        &self.experts
+        self.state.experts()
     }
 
     /// What times mean, once that is known.
@@ -133,19 +125,33 @@ impl Combiner {
     #[doc(hidden)]
     pub fn use_clock(&mut self, clock: Clock) -> Result<()> {
         match self.state.clock() {
-            Some(old) if !old.agrees(clock) => Err(Error::Input(format!(
-                "earlier rounds had {old} as times, and this one is among {clock}; use one kind"
-            ))),
-            _ => {
-                self.state.set_clock(clock);
-                Ok(())
+            Some(old) if !old.agrees(clock) && (old, clock) != (Clock::Integer, Clock::Decimal) => {
+                Err(Error::Input(format!(
+                    "earlier rounds had {old} as times, and this one is among {clock}; use one kind"
+                )))
             }
+            _ => self.state.set_clock(clock),
         }
     }
 
-    /// Turns to another series.
+    /// Turns to another series, until the next call. The choice is saved with the state.
     pub fn select_series(&mut self, name: &str) {
         name.clone_into(&mut self.series);
+    }
+
+    /// The series that is selected.
+    pub fn selected_series(&self) -> &str {
+        &self.series
+    }
+
+    /// The names of all series. That of a combiner that never selected one is empty.
+    pub fn series(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.state.series()
+    }
+
+    /// Lets the next round lie far beyond the latest, which is otherwise taken for a mistyped time.
+    pub fn allow_jump(&mut self) {
+        self.allows_jump = true;
     }
 
     /// The time of the latest round.
@@ -154,10 +160,12 @@ impl Combiner {
     }
 
     /// The combined forecast for a round, or `None` if no expert made one. Experts are matched by name; one that is
-    /// left out, or NaN, sleeps. Times must rise; repeating a recent one returns the forecast that it got before.
+    /// left out, or NaN, sleeps. Times must rise. Repeating a recent one returns the forecast that it got before, unless
+    /// the round still waits and its forecasts differ: those then replace the old.
     ///
     /// # Errors
-    /// If a forecast is out of range, a name comes twice, or the time is neither new nor remembered.
+    /// If a forecast is out of range, a name comes twice, or the time is neither new nor remembered, or lies
+    /// implausibly far ahead.
     /// Nothing has changed then.
     pub fn predict(&mut self, time: i64, forecasts: &[(impl AsRef<str>, f64)]) -> Result<Option<f64>> {
         self.row.fill(f64::NAN);
@@ -166,11 +174,18 @@ impl Combiner {
             let name = name.as_ref();
             check_forecast(self.state.settings().loss, *forecast)
                 .map_err(|fault| Error::Input(format!("the forecast {forecast:?} of {name:?} {fault}")))?;
-            let guess = self.experts.get(next).filter(|expert| *expert == name).map(|_| next);
+            let guess = self.experts().get(next).filter(|expert| *expert == name).map(|_| next);
             let Some(expert) = guess.or_else(|| self.expert_numbers.get(name).copied()) else {
-                let mut grown = self.state.clone();
-                grown.admit(forecasts.iter().map(|(name, _)| name.as_ref()));
-                let mut grown = Self { series: self.series.clone(), ..Self::from_state(grown)? };
+                let mut grown = Self {
+                    state: self.state.clone(),
+                    series: self.series.clone(),
+                    expert_numbers: HashMap::default(),
+                    row: Vec::new(),
+                    bounds: Vec::new(),
+                    ..*self
+                };
+                grown.state.admit(forecasts.iter().map(|(name, _)| name.as_ref()))?;
+                grown.number_experts();
                 let combined = grown.predict(time, forecasts)?;
                 *self = grown;
                 return Ok(combined);
@@ -204,7 +219,7 @@ impl Combiner {
             self.row.copy_from_slice(forecasts);
             return self.issue(time);
         }
-        let names = if self.experts.is_empty() { name(forecasts.len()) } else { self.experts.clone() };
+        let names = if self.experts().is_empty() { name(forecasts.len()) } else { self.experts().to_vec() };
         if names.len() != forecasts.len() {
             return Err(Error::Input(format!(
                 "there are {} forecasts for {} experts; give one for each, or name them",
@@ -216,33 +231,22 @@ impl Combiner {
     }
 
     fn issue(&mut self, time: i64) -> Result<Option<f64>> {
-        let panel = Panel {
-            experts: &self.experts,
-            columns: &self.columns,
-            values: &self.row,
-            stride: self.row.len(),
-            outcomes: &[f64::NAN],
-            times: &[time],
-            tracks: &[Track { rounds: 0..1, ..Track::default() }],
-            ..Panel::default()
-        };
-        self.state.forget_run();
-        let advance = self.state.advance_with(
-            &self.driver,
-            &panel,
-            std::slice::from_ref(&self.series),
-            Request::default(),
-        )?;
-        if advance.too_old > 0 {
+        if !std::mem::take(&mut self.allows_jump) && self.state.jump(time).is_some() {
+            return Err(Error::Input(
+                "this round lies implausibly far beyond the latest one; check its time, or use allow_jump"
+                    .into(),
+            ));
+        }
+        let Some((combined, bounds)) = self.state.predict(&self.series, time, &self.row)? else {
             return Err(Error::Input(
                 "this round comes before the latest one and is not remembered; times must rise".into(),
             ));
-        }
+        };
+        bounds.clone_into(&mut self.bounds);
         if self.state.clock().is_none() {
-            self.state.set_clock(Clock::Integer);
+            self.state.set_clock(Clock::Integer)?;
         }
-        self.bounds = advance.replay.bounds;
-        Ok(Some(advance.replay.combined[0]).filter(|combined| !combined.is_nan()))
+        Ok(Some(combined).filter(|combined| !combined.is_nan()))
     }
 
     /// For each of [`Settings::levels`], that level and the interval around the latest forecast. There are none until
@@ -253,7 +257,8 @@ impl Combiner {
         self.settings().levels.iter().copied().zip(ends).filter(|(_, ends)| !ends[0].is_nan())
     }
 
-    /// Gives the outcome of the round at `time`. Outcomes may come late, out of order or never.
+    /// Gives the outcome of the round at `time`. Outcomes may come late, out of order or never. One that is given again
+    /// within eight rounds counts in place of the first.
     ///
     /// # Errors
     /// If the outcome is NaN or out of range. Nothing has changed then.
@@ -264,23 +269,14 @@ impl Combiner {
             check_outcome(self.state.settings().loss, outcome)
         };
         fault.map_err(|fault| Error::Input(format!("the outcome {outcome:?} {fault}")))?;
-        self.state.forget_run();
-        let arrivals =
-            self.state.observe(&self.series, &[Outcome { time, event: [0; 2], value: outcome, due: time }]);
-        Ok(match arrivals.revised.first() {
-            Some(&(_, learned, _)) => Receipt::Revised(learned),
-            None if arrivals.delivered + arrivals.known > 0 => Receipt::Accepted,
-            None => Receipt::Unknown,
-        })
+        let Some(old) = self.state.outcome(&self.series, time) else { return Ok(Receipt::Unknown) };
+        let found = self.state.observe(&self.series, time, outcome)?;
+        Ok(if found.revised_too_late.count > 0 { Receipt::Revised(old) } else { Receipt::Accepted })
     }
 
     /// The weight that each expert would get if the latest forecasts were made again now.
     pub fn weights(&self) -> Vec<(&str, f64)> {
-        let summaries = self.state.summaries(Some(&self.series)).unwrap_or_default();
-        self.experts
-            .iter()
-            .map(String::as_str)
-            .zip(summaries.into_iter().flat_map(|summary| summary.weights))
-            .collect()
+        let weights = self.state.weights(&self.series).unwrap_or_default();
+        self.experts().iter().map(String::as_str).zip(weights).collect()
     }
 }

@@ -39,7 +39,7 @@ pub fn replay_part(
     pass: u8,
     told: &[Evidence],
 ) -> Result<(Replay, Vec<Evidence>)> {
-    let mut exchange = Exchange { told, pass, asked: Vec::new() };
+    let mut exchange = Exchange { told, passes: pass..pass.saturating_add(1), asked: Vec::new() };
     let others = Others { pools: &mut Pools::default(), states: None, exchange: Some(&mut exchange) };
     Ok((Driver::new(settings, panel.experts)?.run(panel, None, others, Request::default())?, exchange.asked))
 }
@@ -120,13 +120,6 @@ impl Driver {
         replay.notes.sort_by_key(|note| note.track);
 
         self.revise(panel, others, request, &mut replay)?;
-        for (model, track) in models.into_iter().flatten().zip(panel.tracks) {
-            let first = model.rounds - track.rounds.len() as u64;
-            for pending in model.pending.iter_mut().rev().take_while(|pending| pending.number >= first) {
-                let round = track.rounds.start + (pending.number - first) as usize;
-                pending.reported = replay.combined[round];
-            }
-        }
         Ok(replay)
     }
 
@@ -175,7 +168,7 @@ impl Driver {
         Ok(())
     }
 
-    fn check(&self, panel: &Panel) -> Result<()> {
+    pub fn check(&self, panel: &Panel) -> Result<()> {
         let (loss, rounds) = (self.settings.loss, panel.outcomes.len());
         if self.settings.delay == Delay::Cutoff
             && (panel.cutoffs.len() != rounds || panel.due.len() != rounds)

@@ -3,9 +3,11 @@
 use crate::{Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use std::hash::Hasher;
+use std::io::{self, Read, Write};
 use twox_hash::XxHash3_64;
 
-const MAGIC: &[u8; 8] = b"HEDGEROW";
+pub(super) const MAGIC: &[u8; 8] = b"HEDGEROW";
 /// The newest format that this version reads, and the one that it writes.
 const FORMAT_VERSION: u32 = 2;
 
@@ -27,14 +29,6 @@ impl Kind {
             Self::Hedge => "a hedge over actions",
             Self::Bandit => "a bandit",
         }
-    }
-
-    /// The kind of state in `bytes`.
-    ///
-    /// # Errors
-    /// If they are not state, or come from a newer version.
-    pub fn of(bytes: &[u8]) -> Result<Self> {
-        Ok(Self::with_version(bytes)?.0)
     }
 
     fn with_version(bytes: &[u8]) -> Result<(Self, u32)> {
@@ -87,42 +81,91 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(|_| damaged())
 }
 
-/// Wraps sections, each preceded by its length, in a header and a checksum.
-pub(crate) fn seal(kind: Kind, sections: &[&[u8]]) -> Vec<u8> {
-    let mut bytes =
-        Vec::with_capacity(HEADER + sections.iter().map(|section| section.len() + 8).sum::<usize>() + 8);
-    bytes.extend_from_slice(MAGIC);
-    bytes.extend_from_slice(&FORMAT_VERSION.to_le_bytes());
-    bytes.push(kind as u8);
+/// Writes sections, each preceded by its length, between a header and a checksum.
+pub(crate) fn write_sections<'a>(
+    kind: Kind,
+    sections: impl IntoIterator<Item = &'a [u8]>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut hasher = XxHash3_64::new();
+    let mut put = |bytes: &[u8]| {
+        hasher.write(bytes);
+        out.write_all(bytes)
+    };
+    put(&[&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &[kind as u8]].concat())?;
     for section in sections {
-        bytes.extend_from_slice(&(section.len() as u64).to_le_bytes());
-        bytes.extend_from_slice(section);
+        put(&(section.len() as u64).to_le_bytes())?;
+        put(section)?;
     }
-    let checksum = XxHash3_64::oneshot(&bytes);
-    bytes.extend_from_slice(&checksum.to_le_bytes());
+    out.write_all(&hasher.finish().to_le_bytes())
+}
+
+/// [`write_sections`] into memory.
+pub(crate) fn seal<'a>(kind: Kind, sections: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    write_sections(kind, sections, &mut bytes).expect("a vector takes any bytes");
     bytes
 }
 
-/// The format and the sections.
-pub(super) fn unseal<const SECTIONS: usize>(kind: Kind, bytes: &[u8]) -> Result<(u32, [&[u8]; SECTIONS])> {
-    let (found, version) = Kind::with_version(bytes)?;
-    let (body, checksum) = bytes.split_last_chunk().ok_or_else(damaged)?;
-    if XxHash3_64::oneshot(body) != u64::from_le_bytes(*checksum) {
-        return Err(damaged());
+/// A state whose checksum held. It is read a section at a time, so that a large one is in memory only once.
+pub struct Sections {
+    /// What it holds.
+    pub kind: Kind,
+    format: u32,
+    sections: Vec<Vec<u8>>,
+}
+
+impl Sections {
+    /// Reads a state of `length` bytes.
+    pub(crate) fn read(mut source: impl Read, length: u64) -> io::Result<Result<Self>> {
+        let mut header = Vec::new();
+        source.by_ref().take(HEADER as u64).read_to_end(&mut header)?;
+        let (kind, format) = match Kind::with_version(&header) {
+            Ok(found) => found,
+            Err(error) => return Ok(Err(error)),
+        };
+        let (mut hasher, mut sections, mut word) = (XxHash3_64::new(), Vec::new(), [0; 8]);
+        let mut left = length.checked_sub(HEADER as u64 + 8);
+        hasher.write(&header);
+        while left.is_some() {
+            source.read_exact(&mut word)?;
+            let size = u64::from_le_bytes(word);
+            if left == Some(0) && size == hasher.finish() {
+                return Ok(Ok(Self { kind, format, sections }));
+            }
+            left = left.and_then(|left| left.checked_sub(size)?.checked_sub(8));
+            // With room to spare, a section can be rewritten where it is.
+            let mut section = Vec::with_capacity(left.map_or(0, |_| size + size / 32) as usize);
+            source.by_ref().take(left.map_or(0, |_| size)).read_to_end(&mut section)?;
+            hasher.write(&word);
+            hasher.write(&section);
+            sections.push(section);
+        }
+        Ok(Err(damaged()))
     }
-    if found != kind {
-        return Err(Error::State(format!(
-            "the state is that of {}, not of {}; name another file",
-            found.describe(),
-            kind.describe()
-        )));
+
+    /// Reads a state from memory.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, foreign or from a newer version.
+    pub fn of(bytes: &[u8]) -> Result<Self> {
+        Self::read(bytes, bytes.len() as u64).map_err(|_| damaged())?
     }
-    let mut rest = body.get(HEADER..).ok_or_else(damaged)?;
-    let mut sections = [rest; SECTIONS];
-    for section in &mut sections {
-        let (length, after) = rest.split_first_chunk().ok_or_else(damaged)?;
-        (*section, rest) =
-            after.split_at_checked(u64::from_le_bytes(*length) as usize).ok_or_else(damaged)?;
+
+    /// The format and the sections, if the state is of this kind.
+    pub(crate) fn expect(self, kind: Kind) -> Result<(u32, Vec<Vec<u8>>)> {
+        if self.kind != kind {
+            return Err(Error::State(format!(
+                "the state is that of {}, not of {}; name another file",
+                self.kind.describe(),
+                kind.describe()
+            )));
+        }
+        Ok((self.format, self.sections))
     }
-    Ok((version, sections))
+}
+
+/// Exactly so many sections.
+pub(crate) fn exactly<const N: usize>(sections: Vec<Vec<u8>>) -> Result<[Vec<u8>; N]> {
+    sections.try_into().map_err(|_| damaged())
 }

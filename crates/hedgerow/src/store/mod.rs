@@ -1,17 +1,20 @@
 //! State files. `docs/state.md` describes the format.
 
+mod bits;
+mod columns;
 mod envelope;
 mod file;
-mod floats;
-mod migrate;
+pub(crate) mod migrate;
 mod parts;
 mod read;
-mod v1;
+pub(crate) mod v1;
 pub(crate) mod v2;
 
-pub use envelope::Kind;
-pub(crate) use envelope::{damaged, decode, encode, named, seal};
+pub(crate) use bits::{BitReader, BitWriter, Coder};
+pub(crate) use columns::{Column, Steps};
+pub use envelope::{Kind, Sections};
+pub(crate) use envelope::{damaged, decode, encode, exactly, named, seal, write_sections};
 pub(crate) use file::save;
-pub use file::{Draft, Lock, load};
+pub use file::{Draft, Lock, is_state, load};
 pub(crate) use parts::Conversion;
-pub(crate) use read::{read_bandit, read_combiner, read_hedge};
+pub(crate) use read::{read_bandit, read_hedge};

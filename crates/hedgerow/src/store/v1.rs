@@ -4,7 +4,7 @@ use serde::Deserialize;
 use std::collections::BTreeMap;
 
 #[derive(Deserialize)]
-pub(super) struct Combiner {
+pub(crate) struct Combiner {
     pub settings: Settings,
     pub window: u32,
     pub clock: Option<Clock>,
@@ -15,7 +15,7 @@ pub(super) struct Combiner {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Settings {
+pub(crate) struct Settings {
     pub rule: Rule,
     pub loss: Loss,
     pub gradient: bool,
@@ -29,7 +29,7 @@ pub(super) struct Settings {
 }
 
 #[derive(Clone, Copy, Deserialize)]
-pub(super) enum Rule {
+pub(crate) enum Rule {
     Auto,
     Hedge,
     FixedShare,
@@ -45,7 +45,7 @@ pub(super) enum Rule {
 }
 
 #[derive(Deserialize)]
-pub(super) enum Loss {
+pub(crate) enum Loss {
     Square,
     Absolute,
     Percentage,
@@ -55,20 +55,20 @@ pub(super) enum Loss {
 }
 
 #[derive(Deserialize)]
-pub(super) enum Delay {
+pub(crate) enum Delay {
     Horizon(u32),
     Cutoff,
 }
 
 #[derive(Deserialize)]
-pub(super) enum Clock {
+pub(crate) enum Clock {
     Integer,
     Decimal,
     Calendar,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Track {
+pub(crate) struct Track {
     pub horizon: i32,
     pub level: Option<f64>,
     pub rounds: u64,
@@ -77,7 +77,7 @@ pub(super) struct Track {
     pub state: Vec<f64>,
     pub pending: Vec<PendingRound>,
     _scale: [f64; 2],
-    pub last: Option<(i64, i64)>,
+    _last: Option<(i64, i64)>,
     pub expired: Option<(i64, i64)>,
     pub blanks: Vec<i64>,
     pub score: [f64; 3],
@@ -85,7 +85,7 @@ pub(super) struct Track {
 }
 
 #[derive(Deserialize)]
-pub(super) struct PendingRound {
+pub(crate) struct PendingRound {
     pub number: u64,
     pub cutoff: i64,
     pub time: i64,
@@ -98,7 +98,7 @@ pub(super) struct PendingRound {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Pool {
+pub(crate) struct Pool {
     _horizon: i32,
     pub level: Option<f64>,
     pub clock: i64,
@@ -108,14 +108,14 @@ pub(super) struct Pool {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Log {
+pub(crate) struct Log {
     pub settled: u32,
     /// The cutoff, time, combined forecast and outcome.
     pub entries: Vec<(i64, i64, f64, f64)>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Hedge {
+pub(crate) struct Hedge {
     pub rule: Rule,
     pub tuning: Tuning,
     pub range: Option<(f64, f64)>,
@@ -129,7 +129,7 @@ pub(super) struct Hedge {
 }
 
 #[derive(Deserialize)]
-pub(super) enum Tuning {
+pub(crate) enum Tuning {
     Adaptive,
     Fixed(f64),
     Anytime,
@@ -142,14 +142,14 @@ pub(super) enum Tuning {
 }
 
 #[derive(Default, Deserialize)]
-pub(super) struct Progress {
+pub(crate) struct Progress {
     pub latest: Option<(i64, Clock)>,
     pub sampled_loss: f64,
     pub rewind: Option<(u64, Vec<u8>)>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Bandit {
+pub(crate) struct Bandit {
     pub arms: Vec<String>,
     pub experts: Option<u64>,
     pub range: (f64, f64),
@@ -160,7 +160,7 @@ pub(super) struct Bandit {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Decision {
+pub(crate) struct Decision {
     pub id: u64,
     pub arm: u64,
     pub probability: f64,

@@ -3,13 +3,12 @@
 //! Rules, losses and tunings go by the names that users type, and a learner's numbers by the names of their parts,
 //! so those can grow without one.
 
-pub(crate) use super::floats::Floats;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 /// What a list of a learner's numbers holds.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Parts {
     /// The rule's own version, which rises whenever its parts or their meaning change.
     pub version: u32,
@@ -29,19 +28,45 @@ pub(crate) enum Width {
     Square,
 }
 
+/// All of a combiner but its series, whose layout is in `combine/state/packed.rs`.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Combiner<'a> {
+pub(crate) struct Header<'a> {
     pub settings: Settings<'a>,
-    /// Of a track's state and of a pending round: for point forecasts, and then for quantiles if theirs differ.
-    pub parts: Vec<[Parts; 2]>,
-    /// Of a series' state and of a pending case, for each kind of learner that some series has.
-    pub series_parts: Vec<(u8, [Parts; 2])>,
     pub window: u32,
     pub clock: Option<Clock>,
     pub labels: Cow<'a, BTreeMap<String, String>>,
     pub experts: Cow<'a, [String]>,
-    pub series: Vec<Series<'a>>,
-    pub pools: Vec<Pool<'a>>,
+    pub has_quantiles: bool,
+    /// These two are packed as a series' own pools are.
+    pub pools: Vec<u8>,
+    pub ahead: Vec<u8>,
+    pub quiet_before: i64,
+    pub earlier: Tally,
+    pub by_time: Vec<(i64, Tally)>,
+    pub heard: Cow<'a, [i64]>,
+    pub origins: Cow<'a, [i64]>,
+}
+
+/// For points and for quantiles: the rounds, and the summed losses of the combined forecast and of the mean. Then for
+/// each level: itself, its forecasts, and the outcomes below them.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Tally(pub [[f64; 3]; 2], pub Vec<[f64; 3]>);
+
+/// What the numbers of a combiner's learners are.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(crate) struct Layout {
+    /// Of a track's state and of a pending round: for point forecasts, and then for quantiles if theirs differ.
+    pub tracks: Vec<[Parts; 2]>,
+    /// Of a series' state and of a pending case, for each kind of learner.
+    pub series: Vec<(u8, [Parts; 2])>,
+}
+
+/// A combiner's latest run.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Run<'a> {
+    pub fingerprint: Option<u64>,
+    pub before: Header<'a>,
+    pub committed: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,81 +95,6 @@ pub(crate) enum Clock {
     Local,
     Zoned,
 }
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Series<'a> {
-    pub name: Cow<'a, str>,
-    pub tracks: Vec<Track<'a>>,
-    pub models: Vec<SeriesModel<'a>>,
-    pub pools: Vec<Pool<'a>>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Track<'a> {
-    pub horizon: i32,
-    pub level: Option<f64>,
-    pub model: Model<'a>,
-    pub last: Option<(i64, i64, [u64; 2])>,
-    pub expired: Option<(i64, i64)>,
-    pub blanks: Cow<'a, [i64]>,
-    /// The rounds scored, and the summed losses of the combined forecast and of the mean.
-    pub score: [f64; 3],
-    pub log: u32,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Model<'a> {
-    pub rounds: u64,
-    pub slots: u32,
-    pub experts: Cow<'a, [u32]>,
-    pub state: Floats<'a>,
-    pub pending: Vec<PendingRound<'a>>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct PendingRound<'a> {
-    pub number: u64,
-    pub cutoff: i64,
-    pub time: i64,
-    pub event: [u64; 2],
-    pub due: i64,
-    pub outcome: f64,
-    pub reported: f64,
-    pub slots: u32,
-    pub round: Floats<'a>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct SeriesModel<'a> {
-    pub kind: u8,
-    pub level: Option<f64>,
-    /// Its rounds are cases.
-    pub model: Model<'a>,
-    pub cutoffs: Vec<i64>,
-}
-
-/// Its sums are laid out as the version of the series' parts says.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Pool<'a> {
-    pub kind: u8,
-    pub level: Option<f64>,
-    pub experts: u32,
-    pub cutoff: i64,
-    pub times: u64,
-    pub totals: Floats<'a>,
-    pub waiting: Vec<(i64, Floats<'a>)>,
-    pub digests: Vec<(i64, Floats<'a>)>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Log {
-    pub settled: u32,
-    pub entries: Vec<Issued>,
-}
-
-/// The cutoff, time, combined forecast and outcome; and the event and the intervals' ends, if there are any.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Issued(pub i64, pub i64, pub f64, pub f64, pub Option<Box<([u64; 2], Vec<f64>)>>);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RuleState {

@@ -1,7 +1,8 @@
 //! One forecaster's measures, by name.
 
 use super::output::bound_levels;
-use super::scorer::{Scorer, score};
+use super::scorer::Scorer;
+use crate::measure::score;
 use crate::text::short;
 use hedgerow::combine::Track;
 use hedgerow::score::{Board, Forecaster};

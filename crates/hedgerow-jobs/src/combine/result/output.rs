@@ -1,14 +1,17 @@
 //! The tables that `combine` writes.
 
+use crate::Result;
 use crate::combine::layout::library::AUTOGLUON;
 use crate::combine::layout::records::Record;
 use crate::combine::prepared::Prepared;
 use crate::combine::schema::quantile_names::{MEAN, ending_of, model_in};
-use crate::table::{Cells, Sheet};
+use crate::table::{Cells, Filled, Sheet};
 use crate::text::folded;
+use hedgerow::Monitor;
 use hedgerow::combine::Replay;
 use rayon::prelude::*;
 use std::borrow::Cow;
+use std::path::Path;
 
 /// Results in the order of the input.
 pub(crate) struct View<'a> {
@@ -131,6 +134,34 @@ impl<'a> View<'a> {
             });
         }
         self.wanted(sheet, self.width, replay)
+    }
+
+    /// The names of the columns that tell rows apart, in any output.
+    fn key_names(&self) -> Vec<String> {
+        let keys =
+            self.sheet(1, self.prepared.roles.key_columns()).columns.into_iter().map(|column| column.0);
+        keys.chain((!self.prepared.records.endings.is_empty()).then(|| "quantile".into())).collect()
+    }
+
+    /// The forecasts that the file at `path` has for rows that get none now.
+    pub fn earlier_forecasts(
+        &self,
+        replay: &Replay,
+        keep: bool,
+        path: &Path,
+        monitor: &Monitor,
+    ) -> Result<Filled> {
+        self.forecasts(replay, keep).earlier(
+            path,
+            (&self.key_names(), &self.prepared.result_names()),
+            monitor,
+        )
+    }
+
+    /// The same for weights.
+    pub fn earlier_weights(&self, replay: &Replay, path: &Path, monitor: &Monitor) -> Result<Filled> {
+        let results = [&self.prepared.records.experts[..], &["offset".into()]].concat();
+        self.weights(replay).earlier(path, (&self.key_names(), &results), monitor)
     }
 
     /// A hub's target and output type for a record.

@@ -1,11 +1,12 @@
 //! The table that `--scores` writes.
 
 use super::measures::Measured;
-use super::scorer::{Scorer, measure};
+use super::scorer::Scorer;
 use crate::Result;
 use crate::combine::options::ScoreKey;
 use crate::combine::prepared::Prepared;
 use crate::error::misuse;
+use crate::measure::measure;
 use crate::table::{Cells, Keys, Sheet, Text};
 use crate::text::folded;
 use hedgerow::combine::Track;

@@ -1,9 +1,10 @@
 //! The scores of a run, as the summary gives them.
 
 use super::measures::{Coverage, Measured};
-use super::scorer::{Cards, Scorer, measure, score};
+use super::scorer::{Cards, Scorer};
 use super::verdict::{Verdict, series_share};
 use crate::combine::options::Oracle;
+use crate::measure::{measure, score};
 use hedgerow::score::{Board, Card, Forecaster, Oracles};
 use serde::Serialize;
 use serde_json::{Map, Value};

@@ -147,20 +147,3 @@ pub(crate) fn check_oracles(settings: &Settings, panel: &Panel, oracles: &[Oracl
     }
     Ok(())
 }
-
-/// A summed loss as the score that [`measure`] names.
-pub(crate) fn score(loss: Loss, total: f64, rounds: usize) -> f64 {
-    let mean = total / rounds as f64;
-    if loss == Loss::Square { mean.sqrt() } else { mean }
-}
-
-pub(crate) fn measure(loss: Loss) -> &'static str {
-    match loss {
-        Loss::Square => "RMSE",
-        Loss::Absolute => "MAE",
-        Loss::Percentage => "relative error",
-        Loss::Pinball(_) => "pinball loss",
-        Loss::Expectile(_) => "expectile loss",
-        Loss::Log => "log loss",
-    }
-}

@@ -1,7 +1,8 @@
 //! Whether combining helped.
 
 use super::measures::Measured;
-use super::scorer::{Scorer, score};
+use super::scorer::Scorer;
+use crate::measure::score;
 use crate::text::{inert, percent};
 use hedgerow::score::{Card, FEWEST_WINDOWS, Forecaster};
 use serde::Serialize;

@@ -1,58 +1,18 @@
 //! Takes a run's outcomes and new rounds into the state.
 
+use super::change::{StateChange, Wording};
 use super::saved_options::{check_settings, remember, starts_pooling};
 use crate::Result;
 use crate::combine::options::Options;
 use crate::combine::prepared::Prepared;
-use crate::combine::timing::rounds::{Round, Rounds};
+use crate::combine::timing::rounds::Rounds;
 use crate::combine::timing::vintages::Reconciler;
 use crate::error::refuse;
 use crate::names::{Lookup, near_twins, shown};
-use crate::text::{counted, folded, grouped, quoted};
-use crate::time;
+use crate::text::{counted, folded, listed, quoted};
 use hedgerow::combine::{ABSENT, Panel, Replay, Request};
-use hedgerow::internal::{CombinerState, DEFAULT_WINDOW, Outcome};
-use serde::Serialize;
+use hedgerow::internal::{CombinerState, DEFAULT_WINDOW, Delivery, Outcome};
 use std::hash::Hasher;
-
-/// What a run did to its state.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct StateChange {
-    /// Rounds that were forecast now.
-    pub issued: usize,
-    /// Rounds that got the forecast that they had been given before.
-    pub repeated: usize,
-    /// Rounds from before the window, which get no forecast.
-    pub too_old: usize,
-    /// Waiting rounds whose outcome arrived.
-    pub outcomes_arrived: usize,
-    /// Outcomes that differ from what was learned.
-    pub revised: usize,
-    /// Outcomes for rounds that had given up waiting.
-    pub too_late: usize,
-    /// Whether this run repeated the latest one.
-    pub rerun: bool,
-}
-
-impl std::fmt::Display for StateChange {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let counts = [
-            (self.repeated, "given their earlier forecast"),
-            (self.too_old, "too old for the window and left empty"),
-        ];
-        let others: String = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!(", {} {what}", grouped(count)))
-            .collect();
-        write!(
-            out,
-            "State: {} forecast{others}; {} arrived for earlier rounds.",
-            counted(self.issued, "round"),
-            counted(self.outcomes_arrived, "outcome")
-        )
-    }
-}
 
 /// Identifies everything that a run brings, whatever the order of its columns.
 fn fingerprint(prepared: &Prepared, series: &[String]) -> u64 {
@@ -101,11 +61,10 @@ pub(crate) fn advance(
     } else {
         *state = CombinerState::new(prepared.settings.clone())?;
     }
-    let series: Vec<_> =
+    let mut series: Vec<_> =
         (0..prepared.records.series_count()).map(|series| prepared.series_name(series)).collect();
     let has_forecasts = !prepared.records.experts.is_empty();
-    let mut change =
-        StateChange { rerun: state.begin_run(fingerprint(prepared, &series))?, ..StateChange::default() };
+    let rerun = state.begin_run(fingerprint(prepared, &series))?;
     if starts_pooling(&prepared.settings, state) {
         state.start_pooling();
     }
@@ -122,7 +81,7 @@ pub(crate) fn advance(
             options.window.unwrap_or(DEFAULT_WINDOW).saturating_mul(most as u32).max(state.window()),
         );
     }
-    prepared.records.times.clock.into_iter().for_each(|clock| state.set_clock(clock));
+    prepared.records.times.clock.into_iter().try_for_each(|clock| state.set_clock(clock))?;
     let known = state.experts().len();
     admit(state, prepared);
     let lost_target = options
@@ -144,52 +103,77 @@ pub(crate) fn advance(
             quoted(name)
         );
     }
-    let newcomers = series.iter().filter(|name| state.tracks_of(name).next().is_none());
-    if continued && newcomers.clone().next().is_some() {
-        let names: Vec<_> = state.series().chain(newcomers.map(String::as_str)).collect();
-        let twins = near_twins("series", names.into_iter().map(shown));
-        prepared.rounds.warnings.extend(twins.filter(|twins| !prepared.rounds.warnings.contains(twins)));
+    if continued && has_forecasts {
+        let warning =
+            changed_ids(state, &series).filter(|warning| !prepared.rounds.warnings.contains(warning));
+        prepared.rounds.warnings.extend(warning);
     }
-    deliver(state, prepared, &series, &mut change)?;
+    let mut outcomes = std::mem::take(&mut prepared.rounds.arrivals);
+    add_other_series(state, prepared, &mut series, &mut outcomes)?;
 
-    let panel = prepared.panel();
-    let advance = state.advance(
+    let (panel, known_series) = (prepared.panel(), state.series().len());
+    let delivery = Delivery {
+        series: &series,
+        outcomes: &outcomes,
+        keeps_outcomes: prepared
+            .outcome_table
+            .as_ref()
+            .is_some_and(|outcome_table| outcome_table.has_versions),
+        allows_jump: options.allow_jump,
+    };
+    let mut advance = state.advance(
         &Panel { tracks: if has_forecasts { panel.tracks } else { &[] }, ..panel },
-        &series,
+        delivery,
         request,
     )?;
-    let mut replay = advance.replay;
-    if !has_forecasts {
-        replay.combined.fill(f64::NAN);
-        replay.weights.fill(f64::NAN);
-        replay.bounds.fill(f64::NAN);
+    let found = &mut advance.found;
+    if let Some(outcome_table) = prepared.outcome_table.as_ref().filter(|own| !own.by_position) {
+        for (name, versions) in outcome_table.unclaimed(series.iter().map(String::as_str)) {
+            found.unmatched.extend(name, versions.iter().map(|version| version.time).collect());
+        }
     }
-    (change.issued, change.repeated, change.too_old) = (advance.issued, advance.repeated, advance.too_old);
-    let place = |round: usize| prepared.table.place(prepared.row_of(Round(round)));
-    let changed = advance.changed.map(|round| {
-        format!("{} has other forecasts than when its round was issued, and gets that forecast back; give all of a round's forecasts in one run", place(round))
-    });
-    let too_old = match advance.overtaken {
-        Some((round, latest)) => Some(format!(
-            "{} gets no forecast, since the state has gone on to {}; to add earlier rounds or undo a wrong time, replay the table into a new state file",
-            place(round),
-            time::spell(latest, state.clock())
-        )),
-        None => (advance.too_old > 0 && options.output.is_some()).then(|| {
-            format!(
-                "the output is empty for {} from before the window; keep earlier outputs, or raise --window",
-                counted(advance.too_old, "row")
-            )
-        }),
-    };
-    prepared.rounds.warnings.extend(changed.into_iter().chain(too_old));
-    if advance.expired > 0 {
-        prepared.rounds.warnings.push(format!(
-            "{} gave up waiting for an outcome; if outcomes take that long, raise --window",
-            counted(advance.expired, "round")
-        ));
+    // A first table often has history from before its forecasts, and a hub's outcomes have series that nobody forecasts.
+    if known_series == 0
+        && found.unmatched.count > 0
+        && panel.outcomes.iter().any(|outcome| !outcome.is_nan())
+        || prepared.hub.is_some()
+    {
+        found.unmatched = Default::default();
     }
-    Ok((replay, change))
+    let wording = Wording { prepared, state };
+    wording.check(&advance)?;
+    let (found, new_series) = (&advance.found, state.series().len() - known_series);
+    let (mut change, mut warnings) =
+        (StateChange { rerun, new_series, ..StateChange::of(found, state) }, wording.warnings(found));
+    match wording.unforecast(found) {
+        Some(fault) if found.issued + found.corrected == 0 => {
+            change.failure =
+                Some(format!("{fault}; the outcomes were saved, so run again once there are forecasts"));
+        }
+        fault => warnings.extend(fault),
+    }
+    prepared.rounds.warnings.extend(warnings);
+    Ok((advance.replay, change))
+}
+
+/// A warning if the series that join seem to be old ones under new ids.
+fn changed_ids(state: &CombinerState, series: &[String]) -> Option<String> {
+    let new: Vec<_> = series.iter().map(String::as_str).filter(|name| !state.has_series(name)).collect();
+    new.first()?;
+    let present: foldhash::HashSet<_> = series.iter().map(String::as_str).collect();
+    let absent: Vec<_> = state.series().filter(|name| !present.contains(name)).collect();
+    if 2 * new.len() < series.len() || 2 * absent.len() < new.len() {
+        return near_twins("series", [absent, new].concat().into_iter().map(shown));
+    }
+    let names = |names: &[&str]| listed(names.iter().map(|name| quoted(&shown(name))));
+    Some(format!(
+        "this run has {} that the state does not know ({}), and lacks {} that it does ({}); ids are compared as text, so if \
+         these are the same, take the run back with `hedgerow undo` and write them as before",
+        counted(new.len(), "series"),
+        names(&new),
+        counted(absent.len(), "series"),
+        names(&absent)
+    ))
 }
 
 /// Matches the table's experts with the state's, in any letter case.
@@ -212,78 +196,39 @@ fn admit(state: &mut CombinerState, prepared: &mut Prepared) {
     (records.experts, records.columns) = (state.experts().to_vec(), columns);
 }
 
-fn deliver(
-    state: &mut CombinerState,
-    prepared: &mut Prepared,
-    series: &[String],
-    change: &mut StateChange,
+/// Adds the state's series that have outcomes in a table of their own, and no rows in this run.
+fn add_other_series(
+    state: &CombinerState,
+    prepared: &Prepared,
+    series: &mut Vec<String>,
+    outcomes: &mut Vec<Vec<Outcome>>,
 ) -> Result<()> {
-    let mut arrivals: Vec<(String, Vec<Outcome>)> = Vec::new();
-    if let Some(outcome_table) = &prepared.outcome_table {
-        let present: foldhash::HashSet<_> = series.iter().map(String::as_str).collect();
-        let hub_lag = i64::from(prepared.roles.output_type.is_some());
-        let (mut reconciler, mut known) = (
-            Reconciler {
-                table: &prepared.table,
-                outcome_table: Some(outcome_table),
-                hub_lag,
-                revisions: None,
-                matched: 0,
-            },
-            Vec::new(),
+    let Some(outcome_table) = prepared.outcome_table.as_ref().filter(|own| !own.by_position) else {
+        return Ok(());
+    };
+    let present: foldhash::HashSet<_> = series.iter().map(String::as_str).collect();
+    let matches = |name: &&str| !outcome_table.of(name).is_empty();
+    let others: Vec<_> = state.series().filter(|name| !present.contains(name)).filter(matches).collect();
+    if !outcome_table.all().is_empty() && others.is_empty() && !present.iter().any(matches) {
+        refuse!(
+            "{}: no row matched a series among its {}, which begin with {}; write the series alike in both tables, since ids are compared as text",
+            outcome_table.table.name(),
+            counted(outcome_table.all().len(), "outcome"),
+            quoted(&shown(outcome_table.example().unwrap_or_default().0))
         );
-        for name in state.series().filter(|name| !present.contains(name)) {
-            reconciler.gather(&prepared.records, &[], || name.to_owned(), &mut known)?;
-            arrivals.push((name.to_owned(), known.iter().map(|known| known.first).collect()));
-        }
-        let matches = |name: &str| !outcome_table.of(name).is_empty();
-        if !outcome_table.all().is_empty()
-            && !outcome_table.by_position
-            && !state.series().any(matches)
-            && !present.into_iter().any(matches)
-        {
-            refuse!(
-                "{}: no row matched a series; write the series alike in both tables, since ids are compared as text",
-                outcome_table.table.name()
-            );
-        }
     }
-    // With as_of, revisions are expected, and the version to learn from has been chosen.
-    let expects_revisions =
-        prepared.outcome_table.as_ref().is_some_and(|outcome_table| outcome_table.has_versions);
-    let (own, clock) = (std::mem::take(&mut prepared.rounds.arrivals), state.clock());
-    let (mut first_revised, mut first_late) = (None, None);
-    for (name, outcomes) in
-        series.iter().zip(&own).chain(arrivals.iter().map(|(name, outcomes)| (name, outcomes)))
-    {
-        let arrived = state.observe(name, outcomes);
-        let place = |time: i64| match &**name {
-            "" => time::spell(time, clock),
-            name => format!("{} at {}", quoted(&shown(name)), time::spell(time, clock)),
-        };
-        change.outcomes_arrived += arrived.delivered;
-        change.too_late += arrived.too_late.len();
-        first_late = first_late.or_else(|| arrived.too_late.first().map(|&time| place(time)));
-        if !expects_revisions {
-            change.revised += arrived.revised.len();
-            first_revised = first_revised.or_else(|| {
-                arrived
-                    .revised
-                    .first()
-                    .map(|&(time, old, new)| format!("{}, from {old} to {new}", place(time)))
-            });
-        }
+    let (hub_lag, mut known) = (i64::from(prepared.roles.output_type.is_some()), Vec::new());
+    let mut reconciler = Reconciler {
+        table: &prepared.table,
+        outcome_table: Some(outcome_table),
+        hub_lag,
+        revisions: None,
+        matched: 0,
+    };
+    for name in others {
+        reconciler.gather(&prepared.records, &[], || name.to_owned(), &mut known)?;
+        series.push(name.to_owned());
+        outcomes.push(known.iter().map(|known| known.first).collect());
     }
-    let replay = "replay the whole table into a new state file";
-    let warnings = &mut prepared.rounds.warnings;
-    warnings.extend(first_revised.map(|first| {
-        format!("{} revised after being learned (first for {first}); the old value stays learned, so to use the new one, {replay}", counted(change.revised, "outcome"))
-    }));
-    warnings.extend(first_late.map(|first| {
-        format!(
-            "{} came too late to be used (first for {first}); raise --window for the future, or {replay}",
-            counted(change.too_late, "outcome")
-        )
-    }));
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! Continues from a state file.
 
 mod advance;
+mod change;
 mod saved_options;
 
-pub use advance::StateChange;
 pub(super) use advance::advance;
+pub use change::StateChange;
 pub(super) use saved_options::recall;

@@ -254,6 +254,16 @@ impl OutcomeTable {
         range.map_or(&[], |range| &self.versions[range.clone()])
     }
 
+    /// The series here whose outcomes none of `series` gets, in the table's order.
+    pub fn unclaimed<'a>(&self, series: impl Iterator<Item = &'a str>) -> Vec<(&str, &[Version])> {
+        let claimed: foldhash::HashSet<_> =
+            series.filter_map(|name| Some(self.of(name).first()?.row)).collect();
+        let all = self.series.iter().map(|(name, range)| (&**name, &self.versions[range.clone()]));
+        let mut unclaimed: Vec<_> = all.filter(|own| !claimed.contains(&own.1[0].row)).collect();
+        unclaimed.sort_by_key(|own| own.1[0].row);
+        unclaimed
+    }
+
     /// Identifies the outcomes, whatever their order.
     pub fn fingerprint(&self) -> u64 {
         let series = |(name, range): (&String, &Range<usize>)| {

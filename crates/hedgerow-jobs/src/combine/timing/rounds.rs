@@ -294,8 +294,7 @@ impl Sorter<'_> {
         let learned =
             own.iter().filter(|&&record| !future[record.index()]).map(|&record| horizons[record.index()]);
         let name = self.records.series_name(self.table, self.roles, series);
-        let saved =
-            self.state.into_iter().flat_map(|state| state.tracks_of(&name)).map(|(horizon, _)| horizon);
+        let saved = self.state.and_then(|state| state.longest_horizon(&name));
         let longest = learned.chain(saved).max().unwrap_or(i32::MAX);
         for &record in own.iter().filter(|&&record| future[record.index()]) {
             counts.0 += 1;

@@ -1,9 +1,11 @@
 //! Writes tables, as CSV or Parquet.
 
 mod csv;
+mod earlier;
 mod parquet;
 mod sheet;
 
+pub(crate) use earlier::Filled;
 pub(crate) use sheet::{Cells, Sheet};
 
 use super::output::Output;

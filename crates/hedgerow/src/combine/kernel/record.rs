@@ -65,8 +65,7 @@ impl Recorder<'_, '_> {
         }
         let Some(model) = run.model.as_mut().filter(|_| !issued.is_nan()) else { return };
         let (outcome, due) = (panel.outcomes[index], panel.due.get(index).copied().unwrap_or(time));
-        let known = due <= panel.key(run.rounds.end - 1).0;
-        if outcome.is_nan() || !plan.schedule.falls_due(step, run.rounds.len(), known) {
+        if outcome.is_nan() || !plan.schedule.falls_due(panel, run.rounds.clone(), step) {
             let mut snapshot = Vec::new();
             self.round_shape.store(round, place, plan.slots, &mut snapshot);
             model.pending.push(PendingRound {
@@ -76,7 +75,6 @@ impl Recorder<'_, '_> {
                 event: panel.event(index),
                 due,
                 outcome,
-                reported: issued,
                 slots: plan.slots as u32,
                 round: snapshot,
             });

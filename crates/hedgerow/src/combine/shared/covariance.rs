@@ -137,8 +137,6 @@ pub(super) fn add_round<S: Simd>(
 }
 
 impl Statistic for Covariance<'_> {
-    const FADE: f64 = 0.98;
-
     fn size(&self) -> usize {
         size(self.experts.len())
     }

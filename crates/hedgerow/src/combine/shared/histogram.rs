@@ -13,9 +13,9 @@ const SKEW: f64 = 1.0371;
 /// No quantile moves a factor further than this from where it starts.
 const FARTHEST: f64 = 4.0;
 
-pub(crate) struct Histogram<'a> {
+pub(crate) struct Histogram {
     /// Each share of the ratios that a factor should cover, and the factor to start from.
-    pub targets: &'a [(f64, f64)],
+    pub targets: Vec<(f64, f64)>,
     /// After so many times, the histogram has half the say: in narrowing, and in widening.
     pub patience: [f64; 2],
 }
@@ -45,9 +45,7 @@ pub(crate) fn sum(bins: impl Iterator<Item = (i64, u8)>, until: i64, take: Take)
     sum_by_time(items, |item| item.0, SIZE, add, take);
 }
 
-impl Statistic for Histogram<'_> {
-    const FADE: f64 = 0.98;
-
+impl Statistic for Histogram {
     fn size(&self) -> usize {
         SIZE
     }

@@ -1,7 +1,6 @@
 //! What sharing remembers between runs.
 
 use super::pool::{Pool, Statistic};
-use crate::Delay;
 use crate::combine::timing::{History, expire};
 
 /// What a pool sums, or what a series' learner works on. State files hold the numbers.
@@ -63,7 +62,7 @@ impl Pools {
         self.0.iter().find(|pool| pool.0 == key).map(|pool| &pool.1)
     }
 
-    pub fn open(&mut self, key: Key, statistic: &impl Statistic, experts: usize) -> &mut Pool {
+    pub fn open(&mut self, key: Key, statistic: &dyn Statistic, experts: usize) -> &mut Pool {
         let at = self.0.iter().position(|pool| pool.0 == key).unwrap_or_else(|| {
             self.0.push((key, Pool::default()));
             self.0.len() - 1
@@ -76,7 +75,7 @@ impl Pools {
     pub fn changed(
         &mut self,
         key: Key,
-        statistic: &impl Statistic,
+        statistic: &dyn Statistic,
         experts: usize,
         change: Change,
     ) -> Option<&mut [f64]> {
@@ -84,18 +83,19 @@ impl Pools {
         change.replaces.is_none_or(|due| due > pool.cutoff).then(|| pool.waiting_at(change.due))
     }
 
-    /// Drops what none of the series that use these pools will need.
-    pub fn prune<'a>(
-        &mut self,
-        delay: Delay,
-        series: impl ExactSizeIterator<Item = &'a [SeriesModel]> + Clone,
-    ) {
-        let count = series.len().saturating_mul(delay.horizon().unwrap_or(1) as usize);
-        for (key, pool) in &mut self.0 {
-            let reader = if key.kind == Kind::Widths { Kind::Quantiles.into() } else { *key };
-            let models = series.clone().flatten().filter(|model| model.key == reader);
-            pool.prune(count, models.flat_map(|model| model.history.cutoffs.iter().copied()));
+    /// Applies `change` to every time.
+    pub fn map_times(&mut self, change: impl Fn(&mut i64)) {
+        for (_, pool) in &mut self.0 {
+            let mut waiting: Vec<_> = std::mem::take(&mut pool.waiting).into_iter().collect();
+            let times = waiting.iter_mut().chain(&mut pool.digests).map(|own| &mut own.0);
+            times.chain([&mut pool.cutoff]).for_each(&change);
+            pool.waiting.extend(waiting);
         }
+    }
+
+    /// Drops the old digests that none of `cutoffs` will use.
+    pub fn prune(&mut self, cutoffs: &[i64]) {
+        self.0.iter_mut().for_each(|(_, pool)| pool.prune(cutoffs));
     }
 }
 
@@ -110,11 +110,15 @@ pub(crate) struct SeriesModel {
 }
 
 impl SeriesModel {
+    pub fn new(key: Key) -> Self {
+        Self { key, experts: Vec::new(), state: Vec::new(), history: History::default() }
+    }
+
     /// The one with this key, which is created if new.
     pub fn among(models: &mut Vec<Self>, key: Key) -> &mut Self {
         let at = models.iter().position(|model| model.key == key).unwrap_or_else(|| {
             models.reserve_exact(1);
-            models.push(Self { key, experts: Vec::new(), state: Vec::new(), history: History::default() });
+            models.push(Self::new(key));
             models.len() - 1
         });
         &mut models[at]
@@ -131,10 +135,17 @@ pub(crate) struct SharedState {
 
 impl SharedState {
     /// Drops the cases that have waited for more than `patience` others, and old digests.
-    pub fn forget(&mut self, delay: Delay, patience: impl Fn(Key) -> u64) {
+    pub fn forget(&mut self, patience: impl Fn(Key) -> u64) {
         for SeriesModel { key, history, .. } in &mut self.models {
             expire(&mut history.pending, history.issued.saturating_sub(patience(*key))).for_each(drop);
         }
-        self.pools.prune(delay, [&self.models[..]].into_iter());
+        if !self.pools.0.is_empty() {
+            self.pools.prune(&self.cutoffs().collect::<Vec<_>>());
+        }
+    }
+
+    /// The cutoffs whose digests its next cases may use.
+    pub fn cutoffs(&self) -> impl Iterator<Item = i64> {
+        self.models.iter().flat_map(|model| model.history.cutoffs.iter().copied())
     }
 }

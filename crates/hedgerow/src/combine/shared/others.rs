@@ -2,6 +2,7 @@
 
 use super::memory::{Key, Pools, SharedState};
 use super::pool::Statistic;
+use std::ops::Range;
 
 /// The sums of one pool and time.
 #[derive(Clone, Debug)]
@@ -18,9 +19,16 @@ pub struct Evidence {
 pub(crate) struct Exchange<'a> {
     /// The whole table's evidence, in order of time, for the passes before this one.
     pub told: &'a [Evidence],
-    pub pass: u8,
-    /// This part's evidence for this pass.
+    /// The passes whose evidence is wanted of this part.
+    pub passes: Range<u8>,
     pub asked: Vec<Evidence>,
+}
+
+impl Exchange<'_> {
+    /// The first pass needs nothing that the series learn from each other, so that work can be left out.
+    pub fn is_first_pass(&self) -> bool {
+        self.passes == (0..1)
+    }
 }
 
 pub(crate) struct Others<'a, 'b> {
@@ -44,12 +52,12 @@ pub(crate) type Take<'a> = &'a mut dyn FnMut(i64, &[f64]);
 
 impl Pooling<'_, '_> {
     /// Brings a pool up to the series' latest cutoff. `sum` gives their sums, time by time, as far as it is asked to.
-    pub fn fill(&mut self, key: Key, statistic: &impl Statistic, cutoff: i64, sum: impl FnOnce(i64, Take)) {
+    pub fn fill(&mut self, key: Key, statistic: &dyn Statistic, cutoff: i64, sum: impl FnOnce(i64, Take)) {
         let pool = self.pools.open(key, statistic, self.experts);
         let mut take = |time, sums: &[f64]| pool.take(statistic, time, sums, cutoff);
         match &mut self.exchange {
             None => sum(if self.remembers { i64::MAX } else { cutoff }, &mut take),
-            Some(Exchange { pass, asked, .. }) if *pass == key.kind.pass() => {
+            Some(Exchange { passes, asked, .. }) if passes.contains(&key.kind.pass()) => {
                 sum(i64::MAX, &mut |time, sums| asked.push(Evidence { key, time, sums: sums.into() }));
             }
             Some(exchange) => {

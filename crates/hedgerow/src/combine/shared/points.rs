@@ -28,6 +28,9 @@ pub(crate) fn share(common: Common, others: &mut Others, replay: &mut Replay) ->
             Pooling { pools: others.pools, exchange: others.exchange.as_deref_mut(), remembers, experts };
         fill((common, sleepers), (common.panel.tracks, &series, states), &results, &mut pooling);
     }
+    if others.exchange.as_ref().is_some_and(|exchange| exchange.is_first_pass()) {
+        return Ok(());
+    }
     let share = series.len().div_ceil(8 * threads_for(common.panel)).next_multiple_of(LANES);
     let tasks = series.chunks(share.clamp(1, MOST_SERIES_IN_A_TASK)).map(|series| {
         (

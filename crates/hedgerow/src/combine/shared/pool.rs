@@ -7,6 +7,8 @@ use crate::simd::{Buffer, LANES};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
+/// What is left of the totals at each time that brings outcomes.
+const FADE: f64 = 0.98;
 /// How many numbers are summed at once, for the sake of the cache. A longer run is taken some times at a time.
 const MOST_SUMS: usize = 1 << 17;
 /// Fewer terms than this are not worth a thread.
@@ -19,9 +21,6 @@ const SPARE_DIGESTS: usize = 64;
 
 /// Something that series add up. A round's terms depend on nothing but the round as it was issued, and its outcome.
 pub(crate) trait Statistic: Sync {
-    /// What is left of the totals at each time that brings outcomes.
-    const FADE: f64;
-
     fn size(&self) -> usize;
 
     /// Brings sums that were made for fewer experts to [`Self::size`].
@@ -99,7 +98,7 @@ pub(crate) fn sum_by_time<T: Copy + Send + Sync>(
     }
 }
 
-fn add_to(totals: &mut [f64], sums: &[f64]) {
+pub(crate) fn add_to(totals: &mut [f64], sums: &[f64]) {
     totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
 }
 
@@ -133,13 +132,7 @@ impl Default for Pool {
 }
 
 impl Pool {
-    /// Whether all sums have this size, and every digest has a value.
-    pub fn is_whole(&self, size: usize) -> bool {
-        self.waiting.values().chain([&self.totals]).all(|sums| sums.len() == size)
-            && self.digests.iter().all(|digest| !digest.1.is_empty())
-    }
-
-    pub fn make_room(&mut self, statistic: &impl Statistic, experts: usize) {
+    pub fn make_room(&mut self, statistic: &dyn Statistic, experts: usize) {
         if self.experts != experts || self.totals.is_empty() {
             self.waiting
                 .values_mut()
@@ -156,7 +149,7 @@ impl Pool {
     }
 
     /// Takes the sums of one time, on the way to `cutoff`. Times must rise from call to call.
-    pub fn take(&mut self, statistic: &impl Statistic, time: i64, sums: &[f64], cutoff: i64) {
+    pub fn take(&mut self, statistic: &dyn Statistic, time: i64, sums: &[f64], cutoff: i64) {
         if time > cutoff || time <= self.cutoff.saturating_add(1) || !self.waiting.is_empty() {
             add_to(self.waiting_at(time), sums);
             // Late sums all wait at one time, which more may join.
@@ -166,23 +159,23 @@ impl Pool {
     }
 
     /// Ends a run whose latest cutoff is `cutoff`.
-    pub fn reach(&mut self, statistic: &impl Statistic, cutoff: i64) {
+    pub fn reach(&mut self, statistic: &dyn Statistic, cutoff: i64) {
         self.fold_waiting(statistic, cutoff);
         self.cutoff = self.cutoff.max(cutoff);
     }
 
-    fn fold_waiting(&mut self, statistic: &impl Statistic, until: i64) {
+    fn fold_waiting(&mut self, statistic: &dyn Statistic, until: i64) {
         while let Some(entry) = self.waiting.first_entry().filter(|entry| *entry.key() <= until) {
             let (time, sums) = entry.remove_entry();
             self.fold(statistic, time, &sums);
         }
     }
 
-    fn fold<T: Statistic>(&mut self, statistic: &T, time: i64, sums: &[f64]) {
+    fn fold(&mut self, statistic: &dyn Statistic, time: i64, sums: &[f64]) {
         if sums[0] == 0.0 {
             return;
         }
-        self.totals.iter_mut().zip(sums).for_each(|(total, sum)| *total = *total * T::FADE + sum);
+        self.totals.iter_mut().zip(sums).for_each(|(total, sum)| *total = *total * FADE + sum);
         self.times += 1;
         if self.times <= EARLY_TIMES || self.times.is_multiple_of(TIMES_PER_DIGEST) {
             self.digests.push((time, statistic.digest(&self.totals, self.times)));
@@ -199,11 +192,11 @@ impl Pool {
         self.digests[..self.known_at(cutoff)].last().map_or(&[], |digest| &digest.1)
     }
 
-    /// Drops old digests that none of `cutoffs` will use, once there are many. There are at most `count` cutoffs.
-    pub fn prune(&mut self, count: usize, cutoffs: impl Iterator<Item = i64>) {
-        if self.digests.len() > SPARE_DIGESTS + 2 * count {
+    /// Drops old digests that none of `cutoffs` will use, once there are many.
+    pub fn prune(&mut self, cutoffs: &[i64]) {
+        if self.digests.len() > SPARE_DIGESTS + 2 * cutoffs.len() {
             let mut used = vec![false; self.digests.len() + 1];
-            cutoffs.for_each(|cutoff| used[self.known_at(cutoff)] = true);
+            cutoffs.iter().for_each(|&cutoff| used[self.known_at(cutoff)] = true);
             used[self.digests.len() + 1 - SPARE_DIGESTS..].fill(true);
             let mut used = used.into_iter().skip(1);
             self.digests.retain(|_| used.next() == Some(true));

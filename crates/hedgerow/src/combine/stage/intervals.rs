@@ -89,6 +89,12 @@ impl Target {
     }
 }
 
+/// The statistic of intervals with these coverages.
+pub(crate) fn residual_histogram(levels: &[f64]) -> Histogram {
+    let targets = levels.iter().map(|&level| (level, Target::at(level).start)).collect();
+    Histogram { targets, patience: PATIENCE }
+}
+
 #[derive(Default)]
 struct Work {
     issued: Vec<Issued>,
@@ -103,13 +109,15 @@ pub(crate) fn add_intervals(common: Common, others: &mut Others, replay: &mut Re
     let place = Place { packing: Packing::Series, series: 0, experts };
     let gather = Gather::new(panel, [(&[][..], experts); LANES].into_iter(), place, &mut columns);
     let targets: Vec<_> = common.settings.levels.iter().map(|&level| Target::at(level)).collect();
-    let shares: Vec<_> = targets.iter().map(|target| (target.level, target.start)).collect();
     replay.bounds = vec![f64::NAN; replay.combined.len() * 2 * targets.len()];
+    if others.exchange.as_ref().is_some_and(|exchange| exchange.is_first_pass()) {
+        return Ok(());
+    }
     let passes = |series: &mut [Series<Work>], pooling: &mut Pooling| {
         common.each_with(series, |own, scratch| scale(common, &gather, own, scratch))?;
         pooling.fill(
             Kind::Residuals.into(),
-            &Histogram { targets: &shares, patience: PATIENCE },
+            &residual_histogram(&common.settings.levels),
             last_cutoff(series),
             |until, take| {
                 let cases = series.iter().flat_map(|own| own.timeline.cases.iter().zip(&own.work.issued));
@@ -317,7 +325,7 @@ fn widen(
 
 /// Takes the outcome of a pending case into the pool, or out of it.
 pub(crate) fn change(pools: &mut Pools, experts: usize, pending: &PendingRound, change: Change) {
-    let statistic = Histogram { targets: &[], patience: PATIENCE };
+    let statistic = residual_histogram(&[]);
     if let Some((bin, sums)) = Issued::of(pending).bin(change.outcome).zip(pools.changed(
         Kind::Residuals.into(),
         &statistic,

@@ -1,142 +1,368 @@
-//! Issues new rounds, and looks up repeated ones.
+//! Takes a run's outcomes and rounds, and forecasts those that are new or corrected.
 
-use super::combiner_state::CombinerState;
-use super::track::Issued;
+use super::combiner_state::{CombinerState, Stored, in_batches};
+use super::compare::{Findings, Given, compare, count_unmatched};
+use super::header::Header;
+use super::merge::merge;
+use super::outcome::Outcome;
+use super::play::Rounds;
+use super::pooling::NO_PASSES;
+use super::series::{Issued, Series};
 use crate::combine::driver::Driver;
-use crate::combine::replay::{Replay, Request};
-use crate::combine::shared::Others;
+use crate::combine::replay::{Note, Replay, Request, Screened};
+use crate::combine::shared::{Evidence, Kind, Pools};
 use crate::panel::{Panel, Track};
 use crate::{Delay, Result};
+use std::sync::{Mutex, PoisonError};
+
+/// A run whose pools would hold more sums than this is taken in stretches of time.
+const MOST_SUMS: usize = 1 << 21;
+
+/// What a run brings besides its panel.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Delivery<'a> {
+    /// The names of the panel's series, and then of any others that have outcomes.
+    pub series: &'a [String],
+    /// For each of those, the outcomes of earlier rounds, sorted by time and event. The list may end early.
+    pub outcomes: &'a [Vec<Outcome>],
+    /// Whether an outcome stays as it was learned, since the panel has the version to learn.
+    pub keeps_outcomes: bool,
+    /// Whether time may leap ahead.
+    pub allows_jump: bool,
+}
 
 /// The result of [`CombinerState::advance`].
 #[derive(Clone, Debug, Default)]
 pub struct Advance {
     /// Repeated rounds have the forecast that they were given before, and no weights.
     pub replay: Replay,
-    /// Rounds issued now.
-    pub issued: usize,
-    /// Rounds that were issued before and are still in the window.
-    pub repeated: usize,
-    /// Rounds from before the latest one that are not in the window. They get no forecast.
-    pub too_old: usize,
-    /// The first of those that lies within the window and so was never issued, with the time of the latest round.
-    pub overtaken: Option<(usize, i64)>,
-    /// The first repeated round that still waits for its outcome, and whose forecasts are not those that it had.
-    pub changed: Option<usize>,
-    /// Rounds that gave up waiting for their outcome.
-    pub expired: usize,
+    /// What became of the rounds and outcomes.
+    pub found: Findings,
+    /// A round that lies implausibly far ahead, and the origin before it. Nothing was done then.
+    pub jump: Option<(usize, i64)>,
+}
+
+/// One stretch of a run.
+struct Stretch<'a> {
+    driver: &'a Driver,
+    /// For each of the state's series, what the run brings.
+    given: Vec<Option<Given<'a>>>,
+    /// The series and origins at which forecasts were corrected.
+    corrected: Vec<(usize, i64)>,
+    /// Whether each series' latest rounds are forecast again.
+    repeats_latest: bool,
+    request: Request<'a>,
+}
+
+/// A series with a run's changes taken in.
+struct Opened<'a> {
+    stored: &'a mut Stored,
+    given: Option<Given<'a>>,
+    series: Series,
+    changes: Series,
+    /// For each track, how many rounds it had before, and the series' latest origin then.
+    before: (Vec<usize>, i64),
 }
 
 impl CombinerState {
-    /// Issues the rounds of `panel` that come after each track's latest, and looks up the others.
-    /// `series` names the panel's series, whose tracks must be adjacent, and the panel needs times.
+    /// Issues the rounds of `panel` that come after each track's latest, forecasts again those that were corrected, and
+    /// looks up the others. The panel needs times, and the experts of the state.
     ///
     /// # Errors
     /// As [`replay`](crate::combine::replay()). The state must then be dropped.
-    pub fn advance(&mut self, panel: &Panel, series: &[String], request: Request) -> Result<Advance> {
-        self.advance_with(&Driver::new(&self.settings, panel.experts)?, panel, series, request)
-    }
-
-    pub(in crate::combine) fn advance_with(
-        &mut self,
-        driver: &Driver,
-        panel: &Panel,
-        series: &[String],
-        request: Request,
-    ) -> Result<Advance> {
-        let places: Vec<_> =
-            panel.tracks.iter().map(|track| self.open(&series[track.series as usize], track)).collect();
-        let (mut fresh, mut models) = (Vec::with_capacity(places.len()), Vec::with_capacity(places.len()));
-        for (track, &(series, kept)) in panel.tracks.iter().zip(&places) {
-            let kept = &mut self.series[series].tracks[kept];
-            let mut rounds = track.rounds.clone();
-            rounds.start +=
-                rounds.clone().take_while(|&round| Some(panel.identity(round)) <= kept.last).count();
-            // Rows at the end that no expert forecast may yet be filled in, so they are not issued.
-            rounds.end -=
-                rounds.clone().rev().take_while(|&round| panel.forecasts(round).all(f64::is_nan)).count();
-            if let Delay::Horizon(horizon @ 2..) = self.settings.delay {
-                kept.count_blanks(
-                    &panel.times[rounds.clone()],
-                    &panel.times[rounds.end..track.rounds.end],
-                    horizon,
-                );
-            }
-            fresh.push(Track { rounds, ..*track });
-            models.push(std::mem::take(&mut kept.model));
+    pub fn advance(&mut self, panel: &Panel, delivery: Delivery, request: Request) -> Result<Advance> {
+        let (driver, delay) = (&self.header.driver()?, self.header.settings.delay);
+        driver.check(panel)?;
+        if self.series.iter().any(|own| !own.changes.is_empty()) {
+            self.close_run()?;
         }
-        let present = || places.chunk_by(|a, b| a.0 == b.0).map(|places| places[0].0);
-        let mut shared: Vec<_> =
-            present().map(|series| std::mem::take(&mut self.series[series].shared)).collect();
-        let others = Others { pools: &mut self.pools, states: Some(&mut shared), exchange: None };
-        let replay = driver.run(&Panel { tracks: &fresh, ..*panel }, Some(&mut models), others, request)?;
-        for (series, mut shared) in present().zip(shared) {
-            let (series, delay) = (&mut self.series[series], self.settings.delay);
-            shared.forget(delay, |key| {
-                let tracks =
-                    series.tracks.iter().filter(|track| key.level.is_none() || track.level == key.level);
-                tracks.map(|track| track.patience(delay, self.window)).sum()
-            });
-            series.shared = shared;
-        }
-        self.pools.prune(self.settings.delay, self.series.iter().map(|series| &series.shared.models[..]));
-
-        let mut advance = Advance { replay, ..Advance::default() };
-        let (window, width, ends) = (self.window, panel.experts.len() + 1, 2 * self.settings.levels.len());
-        for (((track, fresh), model), (series, kept)) in
-            panel.tracks.iter().zip(fresh).zip(models).zip(places)
+        let origins = new_origins(panel, delay, self.header.record.origins.last().copied());
+        if let Some((origin, latest)) =
+            self.header.record.jump(&origins, self.clock()).filter(|_| !delivery.allows_jump)
         {
-            let kept = &mut self.series[series].tracks[kept];
-            let (log, fresh) = (&mut self.logs[kept.log as usize], fresh.rounds);
-            kept.model = model;
-            for round in (track.rounds.start..fresh.start).chain(fresh.end..track.rounds.end) {
-                let found = log.entries.binary_search_by_key(&panel.identity(round), Issued::identity);
-                advance.replay.combined[round] = found.map_or(f64::NAN, |at| log.entries[at].combined);
-                advance
-                    .replay
-                    .weights
-                    .get_mut(round * width..(round + 1) * width)
-                    .unwrap_or_default()
-                    .fill(f64::NAN);
-                if let Some(more) = found
-                    .ok()
-                    .and_then(|at| log.entries[at].more.as_ref())
-                    .filter(|more| more.1.len() == ends)
-                {
-                    advance.replay.bounds[round * ends..][..ends].copy_from_slice(&more.1);
-                }
-                advance.repeated += usize::from(found.is_ok());
-                advance.too_old += usize::from(found.is_err() && round < fresh.start);
-                let in_window = found.is_err_and(|at| at > 0 || log.entries.len() < window as usize)
-                    && round < fresh.start;
-                if let Some((_, latest, _)) =
-                    kept.last.filter(|_| in_window && !panel.forecasts(round).all(f64::is_nan))
-                {
-                    advance.overtaken.get_or_insert((round, latest));
-                }
-                if advance.changed.is_none() && kept.has_other_forecasts(panel, round) {
-                    advance.changed = Some(round);
-                }
-            }
-
-            for round in fresh.clone() {
-                let ((cutoff, time), combined, outcome) =
-                    (panel.key(round), advance.replay.combined[round], panel.outcomes[round]);
-                kept.score.add((&self.settings, track.level), combined, panel.forecasts(round), outcome, 1.0);
-                kept.last = Some(panel.identity(round));
-                if fresh.end - round <= window as usize {
-                    let more = (!panel.events.is_empty() || ends > 0).then(|| {
-                        (panel.event(round), advance.replay.bounds[round * ends..][..ends].into()).into()
-                    });
-                    log.entries.push_back(Issued { cutoff, time, combined, outcome, more });
-                }
-            }
-            if self.rewind.is_empty() {
-                log.settle(window);
-            }
-            advance.issued += fresh.len();
-            advance.expired += kept.expire(self.settings.delay, window);
+            let round = origins_of(panel, delay).iter().position(|&other| other == origin).unwrap_or(0);
+            return Ok(Advance { jump: Some((round, latest)), ..Advance::default() });
         }
-        Ok(advance)
+        self.header.has_quantiles |= panel.tracks.iter().any(|track| track.level.is_some());
+        let given = self.match_series(panel, delivery);
+
+        let empty = |width: usize| vec![f64::NAN; panel.outcomes.len() * width];
+        let (weights, bounds) =
+            (if request.weights { panel.experts.len() + 1 } else { 0 }, 2 * self.settings().levels.len());
+        let replay = Mutex::new(Replay {
+            combined: empty(1),
+            weights: empty(weights),
+            bounds: empty(bounds),
+            notes: Vec::new(),
+        });
+        let sums =
+            if self.header.passes() > 0 { self.header.statistic(Kind::Errors.into()).size() } else { 1 };
+        let ends = origins
+            .chunks((MOST_SUMS / sums).max(1))
+            .map(|origins| origins[origins.len() - 1])
+            .rev()
+            .skip(1)
+            .rev();
+        let (mut found, mut start) = (Findings::default(), i64::MIN);
+        for end in ends.chain([i64::MAX]) {
+            let given = given.iter().map(|own| {
+                own.map(|own| Given {
+                    origins: (start, end),
+                    outcomes: if start == i64::MIN { own.outcomes } else { &[] },
+                    ..own
+                })
+            });
+            let given = given.collect();
+            found.add(self.take(
+                Stretch { driver, given, corrected: Vec::new(), repeats_latest: false, request },
+                &replay,
+            )?);
+            let size = |bytes: fn(&Stored) -> usize| self.series.iter().map(bytes).sum::<usize>();
+            if start > i64::MIN
+                || end < i64::MAX
+                || size(|own| own.changes.len()) > size(|own| own.committed.len())
+            {
+                if let Some(run) = self.run.as_mut().filter(|run| !run.committed) {
+                    run.committed = true;
+                    self.series.iter_mut().for_each(|own| own.before.clone_from(&own.committed));
+                }
+                self.commit(|_| false)?;
+            }
+            start = end;
+        }
+        self.renumber();
+        found.expired = std::mem::take(&mut self.expired);
+        let mut replay = replay.into_inner().unwrap_or_else(PoisonError::into_inner);
+        replay.notes.sort_by_key(|note| note.track);
+        Ok(Advance { replay, found, jump: None })
     }
+
+    /// What the run brings for each series. Those that are new are added.
+    fn match_series<'a>(&mut self, panel: &'a Panel, delivery: Delivery<'a>) -> Vec<Option<Given<'a>>> {
+        let mut tracks = vec![&panel.tracks[..0]; delivery.series.len()];
+        panel
+            .tracks
+            .chunk_by(|a, b| a.series == b.series)
+            .for_each(|own| tracks[own[0].series as usize] = own);
+        let mut given = vec![None; self.series.len()];
+        for (at, (name, tracks)) in delivery.series.iter().zip(tracks).enumerate() {
+            let number = self.numbers.get(name).copied().unwrap_or_else(|| {
+                self.numbers.insert(name.clone(), self.series.len());
+                self.series.push(Stored { name: name.clone(), ..Stored::default() });
+                given.push(None);
+                self.series.len() - 1
+            });
+            given[number] = Some(Given {
+                name,
+                panel,
+                tracks,
+                origins: (i64::MIN, i64::MAX),
+                outcomes: delivery.outcomes.get(at).map_or(&[], Vec::as_slice),
+                revises: !delivery.keeps_outcomes,
+                notes_blanks: false,
+                reissued: &[],
+            });
+        }
+        given
+    }
+
+    /// Fills the pools, and then forecasts.
+    fn take(&mut self, mut stretch: Stretch, replay: &Mutex<Replay>) -> Result<Findings> {
+        let (header, pools) = (&self.header, Mutex::new(self.header.pools.clone()));
+        let (mut ahead, mut pass) = (Pools::default(), 0);
+        loop {
+            let digests = header.digests(&ahead);
+            let rounds = |number: usize| {
+                stretch.given[number]
+                    .iter()
+                    .flat_map(|own| own.tracks)
+                    .map(|track| track.rounds.len())
+                    .sum::<usize>()
+            };
+            let batches = in_batches(
+                &mut self.series,
+                |number| rounds(number) * 8 * (header.experts.len() + 2),
+                |first, batch| {
+                    stretch.request.monitor.map_or(Ok(()), crate::Monitor::check)?;
+                    let (found, corrected, evidence) =
+                        stretch.play(header, (first, batch), (pass, digests.clone()), replay)?;
+                    header.add_evidence(&mut pools.lock().unwrap_or_else(PoisonError::into_inner), &evidence);
+                    Ok((found, corrected))
+                },
+            )?;
+            let (mut found, mut corrected) = (Findings::default(), Vec::new());
+            for (own, origins) in batches {
+                found.add(own);
+                corrected.extend(origins);
+            }
+            // A run that only mends the one before it gets the forecasts that that one should have had.
+            let repeats_latest = found.issued == 0
+                && found.repeated + found.corrected > 0
+                && found.revised.count + corrected.len() > 0;
+            let is_informed = (&stretch.corrected, stretch.repeats_latest) == (&corrected, repeats_latest);
+            (stretch.corrected, stretch.repeats_latest) = (corrected, repeats_latest);
+            if pass < header.passes() {
+                ahead = header.look_ahead(pools.lock().unwrap_or_else(PoisonError::into_inner).clone());
+                pass += 1;
+            } else if is_informed {
+                self.header.ahead = ahead;
+                return Ok(found);
+            } else {
+                replay.lock().unwrap_or_else(PoisonError::into_inner).notes.clear();
+            }
+        }
+    }
+}
+
+impl Stretch<'_> {
+    /// One pass over a batch. The last one forecasts, and stores the changes.
+    fn play(
+        &self,
+        header: &Header,
+        (first, batch): (usize, &mut [Stored]),
+        (pass, mut digests): (u8, Pools),
+        replay: &Mutex<Replay>,
+    ) -> Result<(Findings, Vec<(usize, i64)>, Vec<Evidence>)> {
+        let (is_last, delay) = (pass == header.passes(), header.settings.delay);
+        let (mut found, mut corrected, mut arrived, mut opened) =
+            (Findings::default(), Vec::new(), Vec::new(), Vec::new());
+        for (number, stored) in
+            (first..).zip(batch).filter(|(number, _)| !is_last || self.given[*number].is_some())
+        {
+            let (mut series, mut changes, given) =
+                (Series::unpack(&stored.committed)?, Series::default(), self.given[number]);
+            let latest = series.latest(delay);
+            if let Some(given) = given {
+                let own = &self.corrected[self.corrected.partition_point(|own| own.0 < number)..];
+                let own = own.iter().take_while(|own| own.0 == number).map(|own| own.1);
+                let reissued: Vec<_> = own.chain(self.repeats_latest.then_some(latest)).collect();
+                let origins;
+                (changes, origins) =
+                    compare(&mut series, header, Given { reissued: &reissued, ..given }, &mut found);
+                corrected.extend(origins.into_iter().map(|origin| (number, origin)));
+                if is_last {
+                    count_unmatched(&series, header, given, &mut found);
+                }
+            }
+            let before =
+                (series.tracks.iter().take_while(|_| is_last).map(|log| log.rounds.len()).collect(), latest);
+            arrived.extend(merge(&mut series, &changes, (header, self.driver))?);
+            if !series.tracks.is_empty() {
+                opened.push(Opened { stored, given, series, changes, before });
+            }
+        }
+        let rounds = Rounds::open(header, opened.iter().map(|own| &own.series));
+        let mut learners: Vec<_> = opened.iter_mut().map(|own| &mut own.series.learners).collect();
+        let (passes, request) = match is_last {
+            true => (NO_PASSES, self.request),
+            false => (pass..pass + 1, Request { weights: false, monitor: None, ..self.request }),
+        };
+        let (played, mut evidence) =
+            rounds.play((header, self.driver), &mut learners, (&mut digests, Some(passes)), request)?;
+        if is_last {
+            let mut first_track = 0;
+            let mut replay = replay.lock().unwrap_or_else(PoisonError::into_inner);
+            for own in &mut opened {
+                own.answer((first_track, &rounds.tracks[first_track..]), &played, delay, &mut replay);
+                first_track += own.series.tracks.len();
+            }
+            drop(replay);
+            opened.into_iter().for_each(|mut own| own.changes.pack(&mut own.stored.changes));
+        } else if pass == 0 {
+            evidence.extend(arrived);
+        }
+        Ok((found, corrected, evidence))
+    }
+}
+
+impl Opened<'_> {
+    /// Gives the rounds of the run their forecasts, in `replay` and in the changes. `tracks` begin with this series' in
+    /// what was `played`, where they have the numbers from `first_track` on.
+    fn answer(
+        &mut self,
+        (first_track, tracks): (usize, &[Track]),
+        played: &Replay,
+        delay: Delay,
+        replay: &mut Replay,
+    ) {
+        let Some(Given { panel, tracks: given, origins, .. }) = self.given else { return };
+        let (Series { tracks: logs, values, .. }, changes) = (&self.series, &mut self.changes);
+        let [width, ends] =
+            [&replay.weights, &replay.bounds].map(|own| own.len() / replay.combined.len().max(1));
+        for track in given {
+            let Ok(at) = self.series.find(track.horizon, track.level) else { continue };
+            let (log, start) = (&logs[at], tracks[at].rounds.start);
+            let changed = changes
+                .find(track.horizon, track.level)
+                .map_or(&mut [][..], |at| &mut changes.tracks[at].rounds);
+            let (mut anew, mut place) =
+                (changed.iter_mut().filter(|new| !new.forecasts.is_empty()).peekable(), 0);
+            let is_taken = |&round: &usize| {
+                (origins.0.saturating_add(1)..=origins.1).contains(&origins_of(panel, delay)[round])
+            };
+            let notes = &played.notes[played.notes.partition_point(|note| note.track < first_track + at)..];
+            let notes = &notes[..notes.partition_point(|note| note.track == first_track + at)];
+            let mut forecast_now = Vec::new();
+            for round in track.rounds.clone().filter(is_taken) {
+                let identity = panel.identity(round);
+                let is_next = log.rounds.get(place + 1).is_some_and(|next| next.identity() == identity);
+                let Ok(found) = (if is_next { Ok(place + 1) } else { log.place(identity) }) else { continue };
+                place = found;
+                let (issued, values) = match anew.next_if(|new| new.identity() == identity) {
+                    Some(new) if place >= log.settled => {
+                        let own = start + place - log.settled;
+                        new.take(played, own, &mut changes.values);
+                        replay.weights[round * width..][..width]
+                            .copy_from_slice(&played.weights[own * width..][..width]);
+                        forecast_now.extend((!notes.is_empty()).then_some((own, round)));
+                        (*new, &changes.values)
+                    }
+                    _ => (log.rounds[place], values),
+                };
+                replay.combined[round] = issued.combined;
+                if issued.bounds.length as usize == ends {
+                    replay.bounds[round * ends..][..ends].copy_from_slice(values.of(issued.bounds));
+                }
+            }
+            // What the screen does to the open rounds is told only the first time.
+            let number = panel.tracks.partition_point(|other| other.rounds.end < track.rounds.end);
+            let (count, latest) = (self.before.0[at], self.before.1);
+            for note in notes {
+                let own =
+                    note.round.and_then(|own| forecast_now.binary_search_by_key(&own, |pair| pair.0).ok());
+                let round = own.map(|at| forecast_now[at].1);
+                let was_known = |(place, old): (usize, &Issued)| {
+                    old.time == note.time && log.could_use_among(count, place, old.due, (delay, latest))
+                };
+                let is_new = match note.screened {
+                    Screened::Forecast(_) => round.is_some(),
+                    Screened::Outcome | Screened::Restart => {
+                        !log.rounds[..count].iter().enumerate().any(was_known)
+                    }
+                };
+                replay.notes.extend(is_new.then_some(Note { track: number, round, ..*note }));
+            }
+        }
+    }
+}
+
+fn origins_of<'a>(panel: &Panel<'a>, delay: Delay) -> &'a [i64] {
+    if delay == Delay::Cutoff { panel.cutoffs } else { panel.times }
+}
+
+/// The origins after `latest` at which the panel has forecasts, rising.
+fn new_origins(panel: &Panel, delay: Delay, latest: Option<i64>) -> Vec<i64> {
+    let (all, mut origins, mut before) = (origins_of(panel, delay), Vec::new(), Vec::new());
+    for track in panel.tracks {
+        let is_new = |&round: &usize| Some(all[round]) > latest && !panel.forecasts(round).all(f64::is_nan);
+        let own = track.rounds.clone().filter(is_new).map(|round| all[round]);
+        // Most tracks have those of the one before.
+        if !own.clone().eq(before.iter().copied()) {
+            before = own.collect();
+            origins.extend_from_slice(&before);
+        }
+    }
+    origins.sort_unstable();
+    origins.dedup();
+    origins
 }

@@ -1,14 +1,33 @@
 //! What combining remembers between runs.
+//!
+//! A series' learners are kept as they were some rounds ago. The rounds since then are *open*: they are kept as they
+//! came, and each run plays them again, so they can still be changed. The rounds before them are *settled*.
 
 mod advance;
 mod combiner_state;
-mod observe;
+mod commit;
+mod compare;
+mod format_1;
+mod header;
+mod layout;
+mod live;
+mod merge;
+mod outcome;
+mod packed;
+mod play;
+mod pooling;
+mod record;
 mod saved;
-mod saved_models;
+mod series;
+mod settle;
 mod summary;
-mod track;
 
-pub use advance::Advance;
-pub use combiner_state::{CombinerState, DEFAULT_WINDOW};
-pub use observe::{Arrivals, Outcome};
-pub use summary::{Remembered, TrackSummary};
+pub use advance::{Advance, Delivery};
+pub use combiner_state::CombinerState;
+pub use compare::{Examples, Findings};
+pub use header::DEFAULT_WINDOW;
+pub(super) use live::Live;
+pub use outcome::Outcome;
+pub use record::{Below, Score, Tally};
+pub use settle::OPEN_ROUNDS;
+pub use summary::{Memory, Overview, Remembered, TrackSummary};

@@ -1,205 +1,159 @@
 //! Between the state in memory and the state file.
 
-use super::combiner_state::{CombinerState, Series};
-use super::saved_models::{
-    ModelReader, kind_of, read_pools, saved_model, saved_pools, saved_series_model, series_parts,
-};
-use super::track::{Issued, Log, Score, TrackState};
-use crate::combine::kernel::Engine;
-use crate::combine::shared::{self, SharedState};
-use crate::store::{self, Kind, damaged, v2};
-use crate::{Delay, Result, Rule, Settings};
+use super::combiner_state::{CombinerState, Run, Stored};
+use super::format_1;
+use super::header::Header;
+use super::layout::{Converter, layout};
+use super::packed::{pack_pools, unpack_pools};
+use super::record::{Below, Record, Score, Tally};
+use super::series::Series;
+use crate::store::{self, Kind, Sections, damaged, v2};
+use crate::{Result, Settings};
 use std::borrow::Cow;
+use std::io::{self, Write};
 
 impl CombinerState {
-    /// The state in the current format.
+    /// Writes the state in the current format.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let run = self.run.as_ref().map(|&Run { fingerprint, ref before, committed }| v2::Run {
+            fingerprint,
+            before: saved(before),
+            committed,
+        });
+        let first = [
+            store::encode(&saved(&self.header), Vec::new()),
+            store::encode(&layout(self.settings()), Vec::new()),
+            store::encode(&run, Vec::new()),
+        ];
+        let series = self
+            .series
+            .iter()
+            .flat_map(|own| [own.name.as_bytes(), &own.committed, &own.changes, &own.before]);
+        store::write_sections(Kind::Combine, first.iter().map(Vec::as_slice).chain(series), out)
+    }
+
+    /// [`Self::write`] into memory.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let log = |log: &Log| v2::Log {
-            settled: log.settled,
-            entries: log
-                .entries
-                .iter()
-                .map(|entry| {
-                    v2::Issued(entry.cutoff, entry.time, entry.combined, entry.outcome, entry.more.clone())
-                })
-                .collect(),
+        let mut bytes = Vec::new();
+        self.write(&mut bytes).expect("a vector takes any bytes");
+        bytes
+    }
+
+    /// Whether the run that has begun changed anything, its options included.
+    pub fn is_changed(&self) -> bool {
+        let options = |own: &Header| {
+            (own.settings.clone(), own.window, own.clock, own.labels.clone(), own.experts.clone())
         };
-        let logs = store::encode(&self.logs.iter().map(log).collect::<Vec<_>>(), Vec::new());
-        store::seal(Kind::Combine, &[&store::encode(&self.saved(), Vec::new()), &logs, &self.rewind])
+        self.has_changes()
+            || self.run.as_ref().is_none_or(|run| options(&run.before) != options(&self.header))
     }
 
     /// Reads a state of any format.
     ///
     /// # Errors
-    /// If the bytes are damaged, foreign or from a newer version.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (saved, logs, rewind) = store::read_combiner(bytes)?;
-        let issued = |v2::Issued(cutoff, time, combined, outcome, more)| Issued {
-            cutoff,
-            time,
-            combined,
-            outcome,
-            more,
-        };
-        let log = |log: v2::Log| Log {
-            settled: log.settled,
-            entries: log.entries.into_iter().map(issued).collect::<Vec<_>>().into(),
-        };
-        Self::restored(saved, logs.into_iter().map(log).collect(), rewind)
+    /// If it is damaged, of another kind or from a newer version.
+    pub fn read(state: Sections) -> Result<Self> {
+        let (format, mut sections) = state.expect(Kind::Combine)?;
+        if format == 1 {
+            return format_1::read(store::exactly(sections)?);
+        }
+        let mut rest = sections.split_off(3.min(sections.len())).into_iter();
+        let [header, saved_layout, run] = &store::exactly(sections)?;
+        let (header, saved_layout): (_, v2::Layout) =
+            (restored(store::decode(header)?)?, store::decode(saved_layout)?);
+        let run = store::decode::<Option<v2::Run>>(run)?.map(|v2::Run { fingerprint, before, committed }| {
+            restored(before).map(|before| Run { fingerprint, before, committed })
+        });
+        let mut series = Vec::with_capacity(rest.len() / 4);
+        while let Some(name) = rest.next() {
+            let (name, mut next) =
+                (String::from_utf8(name).map_err(|_| damaged())?, || rest.next().ok_or_else(damaged));
+            series.push(Stored { name, committed: next()?, changes: next()?, before: next()? });
+        }
+        if saved_layout != layout(&header.settings) {
+            let converter = Converter::new(&saved_layout, &header.settings, header.experts.len())?;
+            for bytes in series.iter_mut().flat_map(|own| [&mut own.committed, &mut own.before]) {
+                let mut series = Series::unpack(bytes)?;
+                converter.convert(&mut series.learners, series.tracks.iter().map(|log| log.level))?;
+                series.pack(bytes);
+            }
+        }
+        Ok(Self::of(header, series, run.transpose()?))
     }
 
-    /// Starts a run whose input has this fingerprint. If the latest run had the same one, it is undone, so that
-    /// repeating it gives the same forecasts and the same state however long its input. Returns whether it was.
+    /// [`Self::read`] from memory.
     ///
     /// # Errors
-    /// If the state is damaged. It must then be dropped.
-    pub fn begin_run(&mut self, fingerprint: u64) -> Result<bool> {
-        if let Some(before) = self.rewind.strip_prefix(&fingerprint.to_le_bytes()) {
-            let before = store::decode(before)?;
-            *self = Self::restored(before, std::mem::take(&mut self.logs), std::mem::take(&mut self.rewind))?;
-            self.logs.truncate(self.series.iter().map(|series| series.tracks.len()).sum());
-            self.logs.iter_mut().for_each(|log| log.entries.truncate(log.settled as usize));
-            return Ok(true);
-        }
-        self.rewind = store::encode(&self.saved(), fingerprint.to_le_bytes().into());
-        self.logs.iter_mut().for_each(|log| log.settle(self.window));
-        Ok(false)
+    /// If the bytes are damaged, foreign or from a newer version.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::read(Sections::of(bytes)?)
     }
+}
 
-    fn saved(&self) -> v2::Combiner<'_> {
-        let Settings { gradient, learning_rate, share, penalty, discount, .. } = self.settings;
-        let pool = self.settings.pools();
-        let (rule, loss) = (self.settings.rule.to_string(), self.settings.loss.to_string());
-        let (prior, horizon) = (Cow::Borrowed(&self.settings.prior), self.settings.delay.horizon());
-        let series = self.series.iter().map(|series| v2::Series {
-            name: Cow::Borrowed(&series.name),
-            tracks: series.tracks.iter().map(saved_track).collect(),
-            models: series.shared.models.iter().map(saved_series_model).collect(),
-            pools: saved_pools(&series.shared.pools),
-        });
-        let (points, quantiles) = Engine::pair(&self.settings, 0).expect("the settings were checked");
-        let mut parts = vec![points.kernel.parts()];
-        parts.extend(
-            quantiles.filter(|_| self.settings.rule == Rule::Auto).map(|engine| engine.kernel.parts()),
-        );
-        let models = || self.series.iter().flat_map(|series| &series.shared.models);
-        let kinds =
-            shared::Kind::ALL.into_iter().filter(|&kind| models().any(|model| model.key.kind == kind));
-        v2::Combiner {
-            settings: v2::Settings {
-                rule,
-                loss,
-                gradient,
-                learning_rate,
-                share,
-                penalty,
-                discount,
-                prior,
-                pool,
-                levels: self.settings.levels.clone(),
-                classes: self.settings.classes,
-                horizon,
-            },
-            parts,
-            series_parts: kinds
-                .filter_map(|kind| Some((kind as u8, series_parts(kind, &self.settings)?)))
-                .collect(),
-            window: self.window,
-            clock: self.clock.map(Into::into),
-            labels: Cow::Borrowed(&self.labels),
-            experts: Cow::Borrowed(&self.experts),
-            series: series.collect(),
-            pools: saved_pools(&self.pools),
-        }
-    }
-
-    /// Also checks that the parts fit together.
-    fn restored(saved: v2::Combiner, logs: Vec<Log>, rewind: Vec<u8>) -> Result<Self> {
-        let v2::Settings { gradient, learning_rate, share, penalty, discount, pool, .. } = saved.settings;
-        let (rule, loss) = (store::named(&saved.settings.rule)?, store::named(&saved.settings.loss)?);
-        let (prior, delay) =
-            (saved.settings.prior.into_owned(), saved.settings.horizon.map_or(Delay::Cutoff, Delay::Horizon));
-        let (pool, no_pool) = (pool && rule != Rule::Auto, !pool && rule == Rule::Auto);
-        let settings = Settings {
-            rule,
-            loss,
+fn saved(header: &Header) -> v2::Header<'_> {
+    let (settings, record) = (&header.settings, &header.record);
+    let Settings { gradient, learning_rate, share, penalty, discount, classes, .. } = *settings;
+    let tally = |tally: &Tally| {
+        let below = tally.below.iter().map(|own| [own.level, own.forecasts, own.outcomes]);
+        v2::Tally(tally.scores.map(|own| [own.rounds, own.combined, own.mean]), below.collect())
+    };
+    v2::Header {
+        settings: v2::Settings {
+            rule: settings.rule.to_string(),
+            loss: settings.loss.to_string(),
             gradient,
             learning_rate,
             share,
             penalty,
             discount,
-            prior,
-            pool,
-            no_pool,
-            levels: saved.settings.levels,
-            classes: saved.settings.classes,
-            delay,
-        };
-        let experts = saved.experts.len();
-        let (points, quantiles) = Engine::pair(&settings, experts).map_err(|_| damaged())?;
-        let reader = |(engine, parts): (Engine, Option<&[v2::Parts; 2]>)| {
-            ModelReader::new(
-                parts.ok_or_else(damaged)?.clone(),
-                engine.kernel.parts(),
-                experts,
-                engine.own_slots,
-            )
-        };
-        let readers = [points].into_iter().chain(quantiles).zip([saved.parts.first(), saved.parts.last()]);
-        let readers: Vec<_> = readers.map(reader).collect::<Result<_>>()?;
-        let series_reader = |(kind, parts)| {
-            let current = series_parts(kind_of(kind)?, &settings).ok_or_else(damaged)?;
-            Ok((kind, ModelReader::new(parts, current, experts, true)?))
-        };
-        let series_readers: Vec<_> =
-            saved.series_parts.into_iter().map(series_reader).collect::<Result<_>>()?;
-        let track = |track: v2::Track| {
-            let v2::Track { horizon, level, last, expired, score: [rounds, combined, mean], log, .. } = track;
-            let (model, blanks) = (
-                readers[usize::from(level.is_some()).min(readers.len() - 1)].read(track.model)?,
-                track.blanks.into_owned(),
-            );
-            let score = Score { rounds, combined, mean };
-            ((log as usize) < logs.len())
-                .then_some(TrackState { horizon, level, model, last, expired, blanks, score, log })
-                .ok_or_else(damaged)
-        };
-        let series = |series: v2::Series| {
-            let tracks = series.tracks.into_iter().map(track).collect::<Result<_>>()?;
-            let models = series
-                .models
-                .into_iter()
-                .map(|model| {
-                    series_readers
-                        .iter()
-                        .find(|reader| reader.0 == model.kind)
-                        .ok_or_else(damaged)?
-                        .1
-                        .read_series(model)
-                })
-                .collect::<Result<_>>()?;
-            let shared = SharedState { models, pools: read_pools(series.pools, experts)? };
-            Ok(Series { name: series.name.into_owned(), tracks, shared })
-        };
-        let series: Vec<_> = saved.series.into_iter().map(series).collect::<Result<_>>()?;
-        Ok(Self {
-            settings,
-            window: saved.window,
-            clock: saved.clock.map(Into::into),
-            labels: saved.labels.into_owned(),
-            experts: saved.experts.into_owned(),
-            series_numbers: series.iter().map(|series| series.name.clone()).zip(0..).collect(),
-            series,
-            pools: read_pools(saved.pools, experts)?,
-            logs,
-            rewind,
-        })
+            prior: Cow::Borrowed(&settings.prior),
+            pool: settings.pools(),
+            levels: settings.levels.clone(),
+            classes,
+            horizon: settings.delay.horizon(),
+        },
+        window: header.window,
+        clock: header.clock.map(Into::into),
+        labels: Cow::Borrowed(&header.labels),
+        experts: Cow::Borrowed(&header.experts),
+        has_quantiles: header.has_quantiles,
+        pools: pack_pools(&header.pools),
+        ahead: pack_pools(&header.ahead),
+        quiet_before: header.quiet_before,
+        earlier: tally(&record.earlier),
+        by_time: record.by_time.iter().map(|(&time, own)| (time, tally(own))).collect(),
+        heard: Cow::Borrowed(&record.heard),
+        origins: Cow::Borrowed(&record.origins),
     }
 }
 
-fn saved_track(track: &TrackState) -> v2::Track<'_> {
-    let &TrackState { horizon, level, last, expired, score: Score { rounds, combined, mean }, log, .. } =
-        track;
-    let (model, blanks) = (saved_model(&track.model), Cow::Borrowed(&*track.blanks));
-    v2::Track { horizon, level, model, last, expired, blanks, score: [rounds, combined, mean], log }
+fn restored(saved: v2::Header) -> Result<Header> {
+    let tally = |v2::Tally(scores, below)| Tally {
+        scores: scores.map(|[rounds, combined, mean]| Score { rounds, combined, mean }),
+        below: below
+            .into_iter()
+            .map(|[level, forecasts, outcomes]| Below { level, forecasts, outcomes })
+            .collect(),
+    };
+    let header = Header {
+        settings: Header::settings_from(saved.settings)?,
+        window: saved.window,
+        clock: saved.clock.map(Into::into),
+        labels: saved.labels.into_owned(),
+        experts: saved.experts.into_owned(),
+        has_quantiles: saved.has_quantiles,
+        pools: unpack_pools(&saved.pools)?,
+        ahead: unpack_pools(&saved.ahead)?,
+        quiet_before: saved.quiet_before,
+        record: Record {
+            earlier: tally(saved.earlier),
+            by_time: saved.by_time.into_iter().map(|(time, own)| (time, tally(own))).collect(),
+            heard: saved.heard.into_owned(),
+            origins: saved.origins.into_owned(),
+        },
+    };
+    header.driver().map(|_| header).map_err(|_| damaged())
 }

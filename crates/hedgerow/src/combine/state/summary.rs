@@ -1,18 +1,23 @@
-//! Where each learner in a state stands now.
+//! Where a state stands now.
 
-use super::combiner_state::CombinerState;
-use super::track::TrackState;
+use super::combiner_state::{CombinerState, Stored, in_batches};
+use super::header::Header;
+use super::merge::merge;
+use super::play::Rounds;
+use super::pooling::NO_PASSES;
+use super::record::{Record, Score, Tally};
+use super::series::{Issued, Learners, Series};
 use crate::combine::driver::Driver;
-use crate::combine::replay::Request;
-use crate::combine::shared::Others;
-use crate::panel::{Panel, Track};
+use crate::combine::replay::{Replay, Request};
+use crate::combine::shared::Pools;
+use crate::panel::Track;
 use crate::{Delay, Result};
 
 /// One track of a [`CombinerState`].
 #[derive(Clone, Debug)]
-pub struct TrackSummary<'a> {
-    /// The name of its series.
-    pub series: &'a str,
+pub struct TrackSummary {
+    /// The number of its series, among [`CombinerState::series`].
+    pub series: usize,
     /// As in [`Track`].
     pub horizon: i32,
     /// As in [`Track`].
@@ -21,18 +26,35 @@ pub struct TrackSummary<'a> {
     pub rounds: u64,
     /// The time of the latest.
     pub last_time: Option<i64>,
-    /// Rounds whose outcome has arrived.
-    pub scored: u64,
-    /// The combined forecast's summed loss over those.
-    pub loss: f64,
-    /// The plain mean's summed loss over those.
-    pub mean_loss: f64,
+    /// Its cutoff or, under a horizon, its time again.
+    pub last_origin: Option<i64>,
+    /// The middle one of the steps between its recent origins, or 0.
+    pub step: i64,
+    /// The latest time that has an outcome, within the window.
+    pub last_outcome: Option<i64>,
+    /// Of the rounds whose outcome has arrived.
+    pub score: Score,
     /// The times of the rounds that wait for an outcome.
     pub waiting: Vec<i64>,
     /// For each of [`CombinerState::experts`], the weight that it would get if the latest forecasts were made again now.
     pub weights: Vec<f64>,
     /// The offset that would be added.
     pub offset: f64,
+}
+
+/// A whole state, or one series of it.
+#[derive(Clone, Debug, Default)]
+pub struct Overview {
+    /// By series.
+    pub tracks: Vec<TrackSummary>,
+    /// The scores of the latest times, rising.
+    pub by_time: Vec<(i64, Tally)>,
+    /// Those of all times before.
+    pub earlier: Tally,
+    /// For each expert, the latest origin at which it forecast.
+    pub heard: Vec<Option<i64>>,
+    /// The latest origins of any series, rising.
+    pub origins: Vec<i64>,
 }
 
 /// A forecast that a state remembers.
@@ -48,102 +70,146 @@ pub struct Remembered<'a> {
     pub bounds: &'a [f64],
 }
 
-impl CombinerState {
-    /// The recent forecasts of a series' track, oldest first.
-    pub fn remembered(&self, series: &str, track: &Track) -> impl Iterator<Item = Remembered<'_>> {
-        let kept = self
-            .track_states(series)
-            .iter()
-            .find(|kept| (kept.horizon, kept.level) == (track.horizon, track.level));
-        kept.into_iter().flat_map(|kept| &self.logs[kept.log as usize].entries).map(|issued| Remembered {
-            cutoff: issued.cutoff,
-            time: issued.time,
-            combined: issued.combined,
-            outcome: issued.outcome,
-            bounds: issued.more.as_ref().map_or(&[], |more| &more.1),
-        })
-    }
+/// What a state remembers of one series.
+#[derive(Default)]
+pub struct Memory(Series);
 
-    /// The tracks of one series, or of all.
+impl Memory {
+    /// The recent forecasts of a track, oldest first.
+    pub fn of(&self, track: &Track) -> impl Iterator<Item = Remembered<'_>> {
+        let log = self.0.find(track.horizon, track.level).ok().map(|at| &self.0.tracks[at]);
+        log.into_iter().flat_map(|log| &log.rounds).map(
+            |&Issued { cutoff, time, combined, outcome, bounds, .. }| Remembered {
+                cutoff,
+                time,
+                combined,
+                outcome,
+                bounds: self.0.values.of(bounds),
+            },
+        )
+    }
+}
+
+impl CombinerState {
+    /// What is remembered of a series; nothing if that is new.
     ///
     /// # Errors
-    /// If the settings do not suit the number of experts.
-    pub fn summaries(&self, only: Option<&str>) -> Result<Vec<TrackSummary<'_>>> {
-        let chosen = self.series.iter().filter(|series| only.is_none_or(|name| name == series.name));
-        let mut shared: Vec<_> = chosen.clone().map(|series| series.shared.clone()).collect();
-        let mut states: Vec<(&str, &TrackState, u32)> = Vec::new();
-        for (series, number) in chosen.zip(0..) {
-            let first = states.len();
-            states.extend(series.tracks.iter().map(|kept| (&*series.name, kept, number)));
-            states[first..].sort_by_key(|(_, kept, _)| (kept.horizon, kept.level.map(f64::to_bits)));
-        }
-        let experts = self.experts();
-
-        // One more round is played on copies of the models, after every outcome that has arrived.
-        let mut values = vec![f64::NAN; states.len() * experts.len()];
-        for ((_, TrackState { model, .. }, _), row) in
-            states.iter().zip(values.chunks_mut(experts.len().max(1)))
-        {
-            if let Some(latest) = model.pending.last() {
-                latest.lay_out(&model.experts, row);
-            }
-        }
-        let track = |(index, &(_, kept, series)): (usize, &(&str, &TrackState, u32))| Track {
-            rounds: index..index + 1,
-            series,
-            horizon: kept.horizon,
-            level: kept.level,
+    /// If the state is damaged.
+    pub fn memory(&self, series: &str) -> Result<Memory> {
+        let Some(stored) = self.numbers.get(series).map(|&number| &self.series[number]) else {
+            return Ok(Memory::default());
         };
-        let never = vec![i64::MAX; states.len()];
-        let latest = vec![i64::MAX - 1; states.len()];
-        // Each track has an event of its own, with one class.
-        let events: Vec<_> =
-            (0..states.len() as u64).map(|event| [event, 0]).take_while(|_| self.settings.classes).collect();
-        let panel = Panel {
-            experts,
-            columns: &(0..experts.len()).collect::<Vec<_>>(),
-            values: &values,
-            stride: experts.len(),
-            rows: &[],
-            outcomes: &vec![f64::NAN; states.len()],
-            times: &never,
-            cutoffs: if self.settings().delay == Delay::Cutoff { &latest } else { &[] },
-            events: &events,
-            due: &never,
-            tracks: &states.iter().enumerate().map(track).collect::<Vec<_>>(),
-        };
-        let mut models: Vec<_> = states.iter().map(|(_, kept, _)| kept.model.clone()).collect();
-        let request = Request { weights: true, ..Request::default() };
-        let next = Driver::new(self.settings(), experts)?.run(
-            &panel,
-            Some(&mut models),
-            Others { pools: &mut self.pools.clone(), states: Some(&mut shared), exchange: None },
-            request,
-        )?;
-
-        let summaries = states.into_iter().zip(next.weights.chunks(experts.len() + 1));
-        Ok(summaries
-            .map(|((series, kept, _), weights)| TrackSummary {
-                series,
-                horizon: kept.horizon,
-                level: kept.level,
-                rounds: kept.model.rounds,
-                last_time: kept.last.map(|(_, time, _)| time),
-                scored: kept.score.rounds as u64,
-                loss: kept.score.combined,
-                mean_loss: kept.score.mean,
-                waiting: kept
-                    .model
-                    .pending
-                    .iter()
-                    .filter(|round| round.outcome.is_nan())
-                    .map(|round| round.time)
-                    .collect::<std::collections::BTreeSet<_>>()
-                    .into_iter()
-                    .collect(),
-                weights: weights[..experts.len()].to_vec(),
-                offset: if self.settings.classes { 0.0 } else { weights[experts.len()] },
-            })
-            .collect())
+        let (mut series, header) = (Series::unpack(&stored.committed)?, &self.header);
+        merge(&mut series, &Series::unpack(&stored.changes)?, (header, &header.driver()?))?;
+        Ok(Memory(series))
     }
+
+    /// Looks at all series, or at the tracks of one. The latest run can then not be undone.
+    ///
+    /// # Errors
+    /// If the state is damaged.
+    pub fn overview(&mut self, only: Option<&str>) -> Result<Overview> {
+        self.close_run()?;
+        let (header, driver) = (&self.header, &self.header.driver()?);
+        let (digests, delay) = (header.digests(&header.ahead), header.settings.delay);
+        let look = |first: usize, batch: &mut [Stored]| {
+            let (mut record, mut tracks) = (Record::default(), Vec::new());
+            for (number, stored) in (first..).zip(batch) {
+                let series = Series::unpack(&stored.committed)?;
+                let is_wanted = only.is_none_or(|name| name == stored.name);
+                let weights = is_wanted
+                    .then(|| next_weights(&series, (header, driver), &mut digests.clone()))
+                    .transpose()?;
+                let mut weights = weights.iter().flat_map(|weights| weights.chunks(header.experts.len() + 1));
+                for (log, model) in series.tracks.iter().zip(&series.learners.models) {
+                    let mut score = log.score;
+                    log.rounds.iter().for_each(|round| {
+                        score.add(record.count(round, &series.values, (&header.settings, log.level)))
+                    });
+                    let Some([weights @ .., offset]) = weights.next() else { continue };
+                    let waiting = log
+                        .rounds
+                        .iter()
+                        .filter(|round| round.outcome.is_nan() && !round.forecasts.is_empty());
+                    let waiting: std::collections::BTreeSet<_> = waiting.map(|round| round.time).collect();
+                    let steps = log
+                        .rounds
+                        .windows(2)
+                        .map(|pair| pair[1].origin(delay).saturating_sub(pair[0].origin(delay)));
+                    let mut steps: Vec<_> = steps.filter(|&step| step > 0).collect();
+                    steps.sort_unstable();
+                    tracks.push(TrackSummary {
+                        step: steps.get(steps.len() / 2).copied().unwrap_or(0),
+                        series: number,
+                        horizon: log.horizon,
+                        level: log.level,
+                        rounds: model.rounds + (log.rounds.len() - log.settled) as u64,
+                        last_time: log.rounds.last().map(|round| round.time),
+                        last_origin: log.rounds.last().map(|round| round.origin(delay)),
+                        last_outcome: log
+                            .rounds
+                            .iter()
+                            .filter(|round| !round.outcome.is_nan())
+                            .map(|round| round.time)
+                            .max(),
+                        score,
+                        waiting: waiting.into_iter().collect(),
+                        weights: weights.to_vec(),
+                        offset: if header.settings.classes { 0.0 } else { *offset },
+                    });
+                }
+            }
+            Ok((record, tracks))
+        };
+        let (mut record, mut tracks) = (header.record.clone(), Vec::new());
+        for (own, more) in in_batches(&mut self.series, |_| 0, look)? {
+            record.add(&own);
+            tracks.extend(more);
+        }
+        let heard = (0..header.experts.len())
+            .map(|expert| record.heard.get(expert).copied().filter(|&origin| origin > i64::MIN));
+        let (heard, by_time) = (heard.collect(), record.by_time.into_iter().collect());
+        Ok(Overview { tracks, by_time, earlier: record.earlier, heard, origins: record.origins })
+    }
+}
+
+/// A series' learners after its open rounds, which `pools` must have.
+pub(super) fn latest_learners(
+    series: &Series,
+    context: (&Header, &Driver),
+    pools: &mut Pools,
+) -> Result<(Learners, Replay)> {
+    let mut learners = series.learners.clone();
+    let rounds = Rounds::open(context.0, [series]);
+    let (replay, _) =
+        rounds.play(context, &mut [&mut learners], (pools, Some(NO_PASSES)), Request::default())?;
+    Ok((learners, replay))
+}
+
+/// Each track's weights and offset in one more round with its latest forecasts, after every outcome that has arrived.
+pub(super) fn next_weights(
+    series: &Series,
+    (header, driver): (&Header, &Driver),
+    pools: &mut Pools,
+) -> Result<Vec<f64>> {
+    let (mut learners, _) = latest_learners(series, (header, driver), pools)?;
+    let mut rounds = Rounds::default();
+    rounds.add(header, series, |track, log| {
+        let forecasts = log.rounds.iter().rev().map(|round| round.forecasts).find(|own| !own.is_empty());
+        // Each track has an event of its own, with one class.
+        let event = [if header.settings.classes { track as u64 } else { 0 }, 0];
+        let cutoff = if header.settings.delay == Delay::Cutoff { i64::MAX - 1 } else { 0 };
+        let (time, due, outcome) = (i64::MAX, i64::MAX, f64::NAN);
+        [Issued {
+            cutoff,
+            time,
+            event,
+            due,
+            outcome,
+            forecasts: forecasts.unwrap_or_default(),
+            ..Issued::default()
+        }]
+    });
+    let request = Request { weights: true, ..Request::default() };
+    Ok(rounds.play((header, driver), &mut [&mut learners], (pools, Some(NO_PASSES)), request)?.0.weights)
 }

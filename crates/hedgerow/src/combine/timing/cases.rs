@@ -17,21 +17,21 @@ pub(crate) struct Case {
 #[inline(always)]
 pub(crate) fn due(delay: Delay, panel: &Panel, round: usize) -> i64 {
     match delay {
-        Delay::Horizon(_) => panel.times[round],
+        Delay::Horizon(_) => *panel.due.get(round).unwrap_or(&panel.times[round]),
         Delay::Cutoff => after(panel.cutoffs[round], panel.due[round]),
     }
 }
 
 /// A nowcast may be due by its own cutoff, but no round learns from its own outcome.
 #[inline(always)]
-fn after(cutoff: i64, due: i64) -> i64 {
+pub(crate) fn after(cutoff: i64, due: i64) -> i64 {
     due.max(cutoff.saturating_add(1))
 }
 
 impl PendingRound {
     /// As [`due`].
     pub fn usable_from(&self, delay: Delay) -> i64 {
-        if delay == Delay::Cutoff { after(self.cutoff, self.due) } else { self.time }
+        if delay == Delay::Cutoff { after(self.cutoff, self.due) } else { self.due }
     }
 }
 
@@ -66,7 +66,7 @@ pub(crate) struct Turn {
     pub step: u32,
     /// Its place among the pending cases, followed by this run's.
     case: u32,
-    /// Whether it is the first at this step with its due time.
+    /// Whether it brings a time that those before it did not.
     pub new_time: bool,
 }
 
@@ -131,20 +131,23 @@ impl Timeline {
         let carried = history.pending.iter().zip(0..).filter(|(pending, _)| !pending.outcome.is_nan());
         let fresh = cases.iter().zip(self.carried..).filter(|(case, _)| !panel.outcomes[case.round].is_nan());
         let mut queue = Vec::with_capacity(history.pending.len() + cases.len());
-        queue.extend(carried.map(|(pending, at)| (pending.usable_from(delay), at)));
-        fresh.for_each(|(case, at)| queue.push((due(delay, panel, case.round), at)));
+        queue.extend(carried.map(|(pending, at)| (pending.usable_from(delay), pending.time, at)));
+        fresh.for_each(|(case, at)| queue.push((due(delay, panel, case.round), panel.times[case.round], at)));
         queue.sort_by_key(|entry| entry.0);
         let (mut step, mut latest, mut longest_wait) = (0, None, 0);
         self.turns.clear();
         self.turns.reserve(queue.len());
-        for &(due, case) in &queue {
+        for &(due, time, case) in &queue {
             while cases.get(step).is_some_and(|next| next.cutoff < due) {
                 step += 1;
             }
             if step == cases.len() {
                 break;
             }
-            self.turns.push(Turn { step: step as u32, case, new_time: latest.replace(due) != Some(due) });
+            // Outcomes that came late are due together, and still count as several times.
+            let new_time = Some((due, time)) > latest;
+            latest = latest.max(Some((due, time)));
+            self.turns.push(Turn { step: step as u32, case, new_time });
             longest_wait =
                 case.checked_sub(self.carried).map_or(0, |fresh| step - fresh as usize).max(longest_wait);
         }
@@ -181,17 +184,7 @@ impl Timeline {
         if self.waits(outcome, due) {
             let (event, (slots, round), number) =
                 (panel.event(round), values(), history.issued + step as u64);
-            history.pending.push(PendingRound {
-                number,
-                cutoff,
-                time,
-                event,
-                due,
-                outcome,
-                reported: f64::NAN,
-                slots,
-                round,
-            });
+            history.pending.push(PendingRound { number, cutoff, time, event, due, outcome, slots, round });
         }
     }
 

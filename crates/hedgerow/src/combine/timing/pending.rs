@@ -4,7 +4,7 @@ use crate::combine::slots::expert_in;
 use crate::panel::Event;
 
 /// A round that was issued and has not been learned from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct PendingRound {
     /// Its place among the track's rounds, from 0.
     pub number: u64,
@@ -14,8 +14,6 @@ pub(crate) struct PendingRound {
     pub due: i64,
     /// NaN until it arrives.
     pub outcome: f64,
-    /// The forecast that the user got.
-    pub reported: f64,
     /// How many slots `round` has.
     pub slots: u32,
     /// The forecasts, the method's memo and the learner's own forecast.

@@ -3,6 +3,7 @@
 use super::pending::PendingRound;
 use crate::Delay;
 use crate::panel::{Panel, Track};
+use std::ops::Range;
 
 /// Tracks with equal schedules can share a vector. A *step* is a round's place in this run of its track.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -10,6 +11,7 @@ pub(crate) struct Schedule {
     /// The step before which each round carried over from an earlier run is learned.
     carried: Vec<u32>,
     fresh: Fresh,
+    horizon: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,14 +40,17 @@ pub(crate) struct ScheduleCursor {
 
 impl Schedule {
     pub fn new(delay: Delay, panel: &Panel, track: &Track) -> Self {
-        let fresh = match delay {
-            Delay::Horizon(horizon) => Fresh::After(horizon),
-            Delay::Cutoff => {
-                let due = panel.due[track.rounds.clone()].iter().enumerate();
-                Fresh::of(due.map(|(round, &due)| first_knowing(panel, track, due).max(round + 1)).collect())
+        let horizon = delay.horizon();
+        let fresh = match horizon.filter(|_| panel.due.is_empty()) {
+            Some(horizon) => Fresh::After(horizon),
+            None => {
+                let steps = 0..track.rounds.len();
+                Fresh::of(
+                    steps.map(|step| learned_before(horizon, panel, track.rounds.clone(), step)).collect(),
+                )
             }
         };
-        Self { carried: Vec::new(), fresh }
+        Self { carried: Vec::new(), fresh, horizon }
     }
 
     /// For a track that has `issued` rounds behind it. Those that fall due in this run are taken out of `pending`, and
@@ -57,9 +62,10 @@ impl Schedule {
         issued: u64,
         pending: &mut Vec<PendingRound>,
     ) -> (Self, Vec<PendingRound>) {
-        let step_of = |round: &PendingRound| match delay {
-            Delay::Horizon(horizon) => (round.number + u64::from(horizon)).saturating_sub(issued) as usize,
-            Delay::Cutoff => first_knowing(panel, track, round.due),
+        let step_of = |round: &PendingRound| {
+            let least =
+                delay.horizon().map_or(0, |steps| (round.number + u64::from(steps)).saturating_sub(issued));
+            first_knowing(delay.horizon(), panel, track.rounds.clone(), round.due).max(least as usize)
         };
         let is_due =
             |round: &mut PendingRound| !round.outcome.is_nan() && step_of(round) < track.rounds.len();
@@ -97,22 +103,31 @@ impl Schedule {
         }
     }
 
-    /// Whether a round falls due in a run of `steps`, given the first step that could know its outcome.
-    pub fn falls_due(&self, round: usize, steps: usize, known_by_last_cutoff: bool) -> bool {
+    /// Whether the round at `step` of a track's `rounds` is learned in this run.
+    pub fn falls_due(&self, panel: &Panel, rounds: Range<usize>, step: usize) -> bool {
         match &self.fresh {
-            Fresh::After(delay) => round + (*delay as usize) < steps,
-            Fresh::Listed(_) => known_by_last_cutoff && round + 1 < steps,
+            Fresh::After(delay) => step + (*delay as usize) < rounds.len(),
+            Fresh::Listed(_) => learned_before(self.horizon, panel, rounds.clone(), step) < rounds.len(),
         }
     }
 }
 
-/// The first step whose cutoff knows of an outcome.
-fn first_knowing(panel: &Panel, track: &Track, due: i64) -> usize {
-    panel.cutoffs[track.rounds.clone()].partition_point(|&cutoff| cutoff < due)
+/// The step before which the round at `step` is learned; the number of rounds stands for never.
+fn learned_before(horizon: Option<u32>, panel: &Panel, rounds: Range<usize>, step: usize) -> usize {
+    let (due, count) = (panel.due[rounds.start + step], rounds.len());
+    first_knowing(horizon, panel, rounds, due).max(step + horizon.unwrap_or(1) as usize).min(count)
+}
+
+/// The first step that knows of an outcome.
+fn first_knowing(horizon: Option<u32>, panel: &Panel, rounds: Range<usize>, due: i64) -> usize {
+    match horizon {
+        Some(_) => panel.times[rounds].partition_point(|&time| time <= due),
+        None => panel.cutoffs[rounds].partition_point(|&cutoff| cutoff < due),
+    }
 }
 
 impl Fresh {
-    /// From the step before which each round is learned; the number of rounds stands for never.
+    /// From what [`learned_before`] gives for each round.
     fn of(learned_before: Vec<usize>) -> Self {
         let steps = learned_before.len();
         let delay = learned_before.first().copied().unwrap_or(1);

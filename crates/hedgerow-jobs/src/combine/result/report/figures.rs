@@ -3,7 +3,7 @@
 use super::run::Run;
 use crate::combine::result::measures::Measured;
 use crate::combine::result::scorecard::Scorecard;
-use crate::combine::result::scorer::score;
+use crate::measure::score;
 use crate::report::{Axis, Figure, GREY, INK, PALETTE, Trace};
 use crate::text::{counted, percent};
 use serde_json::Value;

@@ -9,7 +9,7 @@ use crate::text::{inert, short};
 use crate::time;
 use hedgerow::Loss;
 use hedgerow::combine::Track;
-use hedgerow::internal::Remembered;
+use hedgerow::internal::{Memory, Remembered};
 use serde_json::{Value, json};
 
 /// A series with more numbers than this keeps its latest rounds.
@@ -53,6 +53,8 @@ pub(super) struct Chunk {
 struct Packer<'a> {
     run: &'a Run<'a>,
     richness: Richness,
+    /// What a state has of the series at hand.
+    memory: Option<&'a Memory>,
     /// The place of each time, by its label.
     places: foldhash::HashMap<String, usize>,
     times: Vec<f64>,
@@ -62,9 +64,23 @@ struct Packer<'a> {
 
 impl Chunk {
     pub fn of(run: &Run, series: &[&[Track]], richness: Richness) -> Self {
-        let mut packer =
-            Packer { run, richness, places: Default::default(), times: Vec::new(), lines: Vec::new() };
-        let (described, latest): (Vec<_>, _) = series.iter().map(|tracks| packer.add_series(tracks)).unzip();
+        // The run has just packed these series, so they can be read.
+        let memory =
+            |tracks: &&[Track]| run.state?.memory(&run.prepared.series_name(tracks[0].series as usize)).ok();
+        let memories: Vec<_> = series.iter().map(memory).collect();
+        let mut packer = Packer {
+            run,
+            richness,
+            memory: None,
+            places: Default::default(),
+            times: Vec::new(),
+            lines: Vec::new(),
+        };
+        let (described, latest): (Vec<_>, _) = series
+            .iter()
+            .zip(&memories)
+            .map(|(tracks, memory)| packer.add_series(tracks, memory.as_ref()))
+            .unzip();
         let (mut packed, mut labels) = (Packed::default(), vec![""; packer.times.len()]);
         packer.places.iter().for_each(|(label, &place)| labels[place] = label);
         let counts: Vec<_> =
@@ -82,7 +98,12 @@ impl Chunk {
 }
 
 impl<'a> Packer<'a> {
-    fn add_series(&mut self, tracks: &[Track]) -> (Value, (String, Option<usize>)) {
+    fn add_series(
+        &mut self,
+        tracks: &[Track],
+        memory: Option<&'a Memory>,
+    ) -> (Value, (String, Option<usize>)) {
+        self.memory = memory;
         let off_centre = |track: &&Track| track.level.map_or(-1, |level| ((level - 0.5).abs() * 1e9) as i64);
         let horizons = tracks.chunk_by(|a, b| a.horizon == b.horizon);
         let mut lines: Vec<_> = horizons
@@ -119,7 +140,7 @@ impl<'a> Packer<'a> {
 
     /// A track's rounds, after those from before this run.
     fn points(&self, track: &Track) -> Vec<Point<'a>> {
-        let Run { prepared, replay, scorer, state, .. } = self.run;
+        let Run { prepared, replay, scorer, .. } = self.run;
         let (panel, outcomes, ends) =
             (&scorer.panel, prepared.rounds.finals(), 2 * prepared.settings.levels.len());
         let point = |round: usize| {
@@ -137,10 +158,11 @@ impl<'a> Packer<'a> {
                 },
             }
         };
-        let (first, name) = (point(track.rounds.start).issued, prepared.series_name(track.series as usize));
-        let earlier = state
-            .iter()
-            .flat_map(|state| state.remembered(&name, track))
+        let first = point(track.rounds.start).issued;
+        let earlier = self
+            .memory
+            .into_iter()
+            .flat_map(|memory| memory.of(track))
             .take_while(|own| (own.cutoff, own.time) < (first.cutoff, first.time));
         let points =
             earlier.map(|issued| Point { round: None, issued }).chain(track.rounds.clone().map(point));

@@ -75,8 +75,6 @@ pub(super) fn add(sums: &mut [f64], terms: &[Terms], sign: f64) {
 }
 
 impl Statistic for Losses {
-    const FADE: f64 = 0.98;
-
     fn size(&self) -> usize {
         LANES * (1 + 2 * self.experts.div_ceil(LANES))
     }

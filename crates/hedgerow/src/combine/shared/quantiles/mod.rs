@@ -38,6 +38,9 @@ pub(crate) fn share(common: Common, others: &mut Others, replay: &mut Replay) ->
     let run = |series: &mut [Series<Work>], pooling: &mut Pooling| {
         common.each_with(series, |own, scratch| passes.prepare(own, scratch))?;
         pool_losses(common, series, pooling);
+        if pooling.exchange.as_ref().is_some_and(|exchange| exchange.is_first_pass()) {
+            return Ok(());
+        }
         let pools = &*pooling.pools;
         common.each_with(series, |own, scratch| passes.combine(pools, own, scratch))?;
         pool_widths(series, pooling);
@@ -65,6 +68,11 @@ fn pool_losses(Common { panel, settings, .. }: Common, series: &[Series<Work>], 
     });
 }
 
+/// The statistic of the interval that begins at `level`.
+pub(crate) fn width_histogram(level: f64) -> Histogram {
+    Histogram { targets: vec![(1.0 - 2.0 * level, 1.0)], patience: PATIENCE }
+}
+
 fn pool_widths(series: &[Series<Work>], pooling: &mut Pooling) {
     let (mut levels, cutoff) = (Vec::new(), last_cutoff(series));
     for level in series.iter().flat_map(|own| own.tracks).filter_map(|track| track.level) {
@@ -75,8 +83,7 @@ fn pool_widths(series: &[Series<Work>], pooling: &mut Pooling) {
         }
     }
     for level in levels {
-        let statistic = Histogram { targets: &[(1.0 - 2.0 * level, 1.0)], patience: PATIENCE };
-        pooling.fill(widths(level), &statistic, cutoff, |until, take| {
+        pooling.fill(widths(level), &width_histogram(level), cutoff, |until, take| {
             let ratios = series.iter().flat_map(|own| &own.work.ratios).filter(|ratio| ratio.0 == level);
             histogram::sum(ratios.map(|ratio| (ratio.1, ratio.2)), until, take);
         });
@@ -103,9 +110,7 @@ pub(crate) fn change(
         losses::add(sums, &terms, change.sign);
     }
     ratios(&case, change.outcome, |level, bin| {
-        if let Some(sums) =
-            pools.changed(widths(level), &Histogram { targets: &[], patience: PATIENCE }, experts, change)
-        {
+        if let Some(sums) = pools.changed(widths(level), &width_histogram(level), experts, change) {
             histogram::add(sums, bin, change.sign);
         }
     });
