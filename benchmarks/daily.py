@@ -19,7 +19,7 @@ def step(series: int, horizons: int, experts: int, *options: str) -> None:
         names, cutoffs, steps = np.mgrid[:series, first:end, 1 : horizons + 1].reshape(3, -1)
         y = truth[names, cutoffs + steps]
         keys = {"series": names, **({"cutoff": cutoffs} if horizons > 1 else {}), "time": cutoffs + steps}
-        forecasts = {f"e{k}": y + random.normal(0.1 * k, 1 + k % 7, y.size) for k in range(experts)}
+        forecasts = {f"e{k}": y + random.normal(0.1 * k, 1 + k % 5, y.size) for k in range(experts)}
         pl.DataFrame(keys | forecasts).write_parquet(table, compression="uncompressed")
         names, times = np.mgrid[:series, max(first, 1) : end].reshape(2, -1)
         pl.DataFrame({"series": names, "time": times, "y": truth[names, times]}).write_parquet(known)

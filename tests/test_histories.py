@@ -38,7 +38,8 @@ def play(frame, options, state, random, lateness):
     truth["given"] = truth.time + 1 + random.integers(1, 6, len(truth)) * (random.random(len(truth)) < lateness)
     # Wrong values come in spells, so that there are days with none outstanding.
     wrong = (random.random(len(truth)) < 0.5) & (truth.time % 12 < 3)
-    truth["revised"] = truth.given + wrong * random.integers(1, 9, len(truth))
+    # A run that is mended issues a round before the mending, so seven days use up the eight rounds.
+    truth["revised"] = truth.given + wrong * random.integers(1, 8, len(truth))
     truth["first"] = truth.y + wrong * random.choice([-40, 15, 1e7], len(truth))
     for day, rows in frame.groupby("day"):
         first = truth[truth.given == day].assign(y=lambda own: own["first"])

@@ -5,7 +5,7 @@ use crate::report::Report;
 use crate::table::{Output, check_outputs};
 use crate::{Error, Result};
 use hedgerow::Monitor;
-use hedgerow::internal::{self, Lock, Sections};
+use hedgerow::internal::{self, Draft, Lock, Sections};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -80,7 +80,7 @@ impl Common {
 
     /// Adds the report, if one is wanted, to `outputs`, and gives them all their names.
     pub(crate) fn finish(&self, outputs: Vec<Output>, report: impl FnOnce() -> Result<Report>) -> Result<()> {
-        self.finish_with(outputs, report, None::<(_, fn(&mut dyn Write) -> _)>)
+        self.finish_with(outputs, report, None)
     }
 
     /// The same with a state, which comes last, so that a run that dies before the end can simply be repeated.
@@ -88,7 +88,7 @@ impl Common {
         &self,
         mut outputs: Vec<Output>,
         report: impl FnOnce() -> Result<Report>,
-        state: Option<(&StateFile, impl FnOnce(&mut dyn Write) -> io::Result<()>)>,
+        state: Option<Draft>,
     ) -> Result<()> {
         if let Some(path) = &self.report {
             let page = report()?.to_html();
@@ -97,7 +97,6 @@ impl Common {
                     .map_err(unsaved(state.is_some()))?,
             );
         }
-        let state = state.map(|(file, write)| file.lock.draft(write)).transpose()?;
         outputs.into_iter().try_for_each(|output| output.commit(state.is_some()))?;
         Ok(state.map_or(Ok(()), |draft| draft.commit(true))?)
     }
@@ -136,8 +135,12 @@ impl StateFile {
         Ok((Self { lock }, exists.then(|| internal::load(path, parse)).transpose()?))
     }
 
+    pub fn draft(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Draft> {
+        Ok(self.lock.draft(write)?)
+    }
+
     pub fn replace(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        Ok(self.lock.draft(write)?.commit(true)?)
+        Ok(self.draft(write)?.commit(true)?)
     }
 
     pub fn remove(&self) -> Result<()> {

@@ -74,18 +74,7 @@ impl Combiner {
     fn select(&mut self, series: Option<&str>) -> PyResult<()> {
         match series {
             Some(name) => self.0.select_series(name),
-            None if self.0.series().len() == 1 => {
-                let only = self
-                    .0
-                    .series()
-                    .next()
-                    .filter(|only| *only != self.0.selected_series())
-                    .map(str::to_owned);
-                only.into_iter().for_each(|only| self.0.select_series(&only));
-            }
-            None if self.0.series().len() == 0 || self.0.series().any(str::is_empty) => {
-                self.0.select_series("")
-            }
+            None if self.0.select_default_series() => {}
             None => return refuse("there are several series; say which one with series=".into()),
         }
         Ok(())

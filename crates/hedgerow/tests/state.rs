@@ -91,24 +91,33 @@ fn receipts_say_what_became_of_an_outcome() {
 /// A combiner that is saved now and then also gives the bits of one that never is, with outcomes that come late too.
 #[test]
 fn a_combiner_that_is_put_right_equals_a_clean_replay() {
-    for ((seed, settings), is_late) in every_setting().into_iter().enumerate().flat_map(|own| [(own.clone(), false), (own, true)]) {
+    for ((seed, settings), is_late) in
+        every_setting().into_iter().enumerate().flat_map(|own| [(own.clone(), false), (own, true)])
+    {
         let shape = Shape { series: 1, rounds: 200, ..SMALL };
         let (data, mut random) = (Data::random(seed as u64, shape).suited_to(&settings), seeded(seed as u64));
         let whole = data.replay(settings.clone()).combined;
         let mut combiners = [(); 2].map(|()| Combiner::new(settings.clone()).unwrap());
         let (mut to_come, mut compared) = (Vec::<(usize, usize)>::new(), 0);
         for (round, row) in data.values.chunks(5).enumerate() {
-            let forecasts = |factor: f64| data.experts.iter().zip(row.iter().map(|value| value * factor)).collect::<Vec<_>>();
+            let forecasts = |factor: f64| {
+                data.experts.iter().zip(row.iter().map(|value| value * factor)).collect::<Vec<_>>()
+            };
             let (is_corrected, is_put_off) = (random.random_bool(0.2), random.random_bool(0.1));
             let due: Vec<_> = to_come.extract_if(.., |own| own.0 == round).collect();
             let got = combiners.each_mut().map(|combiner| {
-                due.iter().for_each(|&(_, old)| _ = combiner.observe(old as i64, data.outcomes[old]).unwrap());
+                due.iter()
+                    .for_each(|&(_, old)| _ = combiner.observe(old as i64, data.outcomes[old]).unwrap());
                 if is_corrected {
                     combiner.predict(round as i64, &forecasts(0.5)).unwrap();
                 }
                 let combined = combiner.predict(round as i64, &forecasts(1.0)).unwrap();
                 if !(data.outcomes[round].is_nan() || is_put_off && is_late) {
-                    let outcome = if is_put_off { data.outcomes.iter().copied().fold(0.0, f64::max) } else { data.outcomes[round] };
+                    let outcome = if is_put_off {
+                        data.outcomes.iter().copied().fold(0.0, f64::max)
+                    } else {
+                        data.outcomes[round]
+                    };
                     combiner.observe(round as i64, outcome).unwrap();
                 }
                 combined.unwrap_or(f64::NAN)

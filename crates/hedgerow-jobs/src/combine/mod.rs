@@ -29,7 +29,6 @@ use result::scorer::{self, Cards};
 use result::{report, score_table, warnings::warnings};
 use resume::StateChange;
 use std::borrow::Cow;
-use std::io::Write;
 use std::sync::OnceLock;
 
 /// A finished run. Scores, and weights that were not written, are worked out when they are asked for.
@@ -110,17 +109,18 @@ pub fn run<T: Send>(
     combined.keep_earlier_results(monitor)?;
     let options = &combined.options;
     scorer::check_oracles(&combined.prepared.settings, &combined.prepared.panel(), &options.oracle)?;
-    // Each has stretches that run on one thread, which the other fills.
-    let (outputs, reviewed) = match combined.replay.combined.len() > 10_000 {
-        true => rayon::join(|| combined.write(monitor), || review(&combined)),
-        false => (combined.write(monitor), review(&combined)),
-    };
-    let (outputs, reviewed) = (outputs.map_err(unsaved(file.is_some()))?, reviewed?);
     // A run that changes nothing leaves the file alone, so that the one before it can still be undone.
     let is_rerun = combined.change.as_ref().is_some_and(|change| change.rerun);
     let changed = combined.state.as_ref().filter(|state| !continued || is_rerun || state.is_changed());
-    let saved = file.as_ref().zip(changed.map(|state| |out: &mut dyn Write| state.write(out)));
-    options.common.finish_with(outputs, || combined.report(monitor), saved)?;
+    let save =
+        || file.as_ref().zip(changed).map(|(file, state)| file.draft(|out| state.write(out))).transpose();
+    // Each has stretches that run on one thread, which the others fill.
+    let (draft, (outputs, reviewed)) = match combined.replay.combined.len() > 10_000 {
+        true => rayon::join(save, || rayon::join(|| combined.write(monitor), || review(&combined))),
+        false => (save(), (combined.write(monitor), review(&combined))),
+    };
+    let (outputs, reviewed) = (outputs.map_err(unsaved(file.is_some()))?, reviewed?);
+    options.common.finish_with(outputs, || combined.report(monitor), draft?)?;
     match combined.change.as_ref().and_then(|change| change.failure.clone()) {
         Some(failure) => Err(crate::Error::Input(failure)),
         None => Ok((combined, reviewed)),

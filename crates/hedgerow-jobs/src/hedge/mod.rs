@@ -21,7 +21,6 @@ use hedgerow::internal::{Progress, Sections};
 use losses::Losses;
 use std::borrow::Cow;
 use std::hash::Hasher;
-use std::io::Write;
 
 /// Values that are gathered and played at a time.
 const BATCH: usize = 16 << 10;
@@ -97,12 +96,8 @@ pub fn run(input: &Input, options: &Options, to_plot: bool, monitor: &Monitor) -
         .map(|path| sheet.write(path, monitor))
         .collect::<Result<_>>()
         .map_err(unsaved(file.is_some()))?;
-    options.common.finish_with(
-        outputs,
-        || Ok(summary.report()),
-        file.as_ref()
-            .map(|file| (file, |out: &mut dyn Write| out.write_all(&hedge.to_bytes_with(&progress)))),
-    )?;
+    let draft = file.as_ref().map(|file| file.draft(|out| out.write_all(&hedge.to_bytes_with(&progress))));
+    options.common.finish_with(outputs, || Ok(summary.report()), draft.transpose()?)?;
     Ok(summary)
 }
 

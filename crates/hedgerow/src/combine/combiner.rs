@@ -23,6 +23,8 @@ use std::path::Path;
 pub struct Combiner {
     state: Live,
     series: String,
+    /// That series' number, unless it is new.
+    number: Option<usize>,
     expert_numbers: HashMap<String, usize>,
     row: Vec<f64>,
     bounds: Vec<f64>,
@@ -59,7 +61,8 @@ impl Combiner {
         let only = state.series().next().filter(|_| state.series().len() == 1);
         let series = selected.unwrap_or_else(|| only.unwrap_or_default().into());
         let (expert_numbers, row, bounds, allows_jump) = Default::default();
-        let mut combiner = Self { state, series, expert_numbers, row, bounds, allows_jump };
+        let mut combiner =
+            Self { number: state.find(&series), state, series, expert_numbers, row, bounds, allows_jump };
         combiner.number_experts();
         Ok(combiner)
     }
@@ -136,12 +139,24 @@ impl Combiner {
 
     /// Turns to another series, until the next call. The choice is saved with the state.
     pub fn select_series(&mut self, name: &str) {
-        name.clone_into(&mut self.series);
+        // `!=` would call memcmp, which is slow on the dangling pointers of empty names.
+        if name.bytes().ne(self.series.bytes()) {
+            name.clone_into(&mut self.series);
+            self.number = self.state.find(name);
+        }
     }
 
-    /// The series that is selected.
-    pub fn selected_series(&self) -> &str {
-        &self.series
+    /// Turns to the series that needs no name: the one that has none, or else the only one. Returns whether there is such
+    /// a series, or none at all.
+    #[doc(hidden)]
+    pub fn select_default_series(&mut self) -> bool {
+        let count = self.series().len();
+        let is_unnamed = count == 0 || count > 1 && self.state.find("").is_some();
+        if is_unnamed || count == 1 && self.number.is_none() {
+            let name = self.series().next().filter(|_| !is_unnamed).unwrap_or_default().to_owned();
+            self.select_series(&name);
+        }
+        is_unnamed || count == 1
     }
 
     /// The names of all series. That of a combiner that never selected one is empty.
@@ -156,7 +171,7 @@ impl Combiner {
 
     /// The time of the latest round.
     pub fn last_time(&self) -> Option<i64> {
-        self.state.last_time(&self.series)
+        self.state.last_time(self.number?)
     }
 
     /// The combined forecast for a round, or `None` if no expert made one. Experts are matched by name; one that is
@@ -237,7 +252,8 @@ impl Combiner {
                     .into(),
             ));
         }
-        let Some((combined, bounds)) = self.state.predict(&self.series, time, &self.row)? else {
+        let number = *self.number.get_or_insert_with(|| self.state.add(&self.series));
+        let Some((combined, bounds)) = self.state.predict(number, time, &self.row)? else {
             return Err(Error::Input(
                 "this round comes before the latest one and is not remembered; times must rise".into(),
             ));
@@ -269,14 +285,18 @@ impl Combiner {
             check_outcome(self.state.settings().loss, outcome)
         };
         fault.map_err(|fault| Error::Input(format!("the outcome {outcome:?} {fault}")))?;
-        let Some(old) = self.state.outcome(&self.series, time) else { return Ok(Receipt::Unknown) };
-        let found = self.state.observe(&self.series, time, outcome)?;
+        let Some((number, old)) =
+            self.number.and_then(|number| Some((number, self.state.outcome(number, time)?)))
+        else {
+            return Ok(Receipt::Unknown);
+        };
+        let found = self.state.observe(number, time, outcome)?;
         Ok(if found.revised_too_late.count > 0 { Receipt::Revised(old) } else { Receipt::Accepted })
     }
 
     /// The weight that each expert would get if the latest forecasts were made again now.
     pub fn weights(&self) -> Vec<(&str, f64)> {
-        let weights = self.state.weights(&self.series).unwrap_or_default();
+        let weights = self.number.and_then(|number| self.state.weights(number).ok()).unwrap_or_default();
         self.experts().iter().map(String::as_str).zip(weights).collect()
     }
 }

@@ -24,7 +24,7 @@ const MOST_TRACKS_IN_A_TASK: usize = 512;
 /// # Panics
 /// If the parts of the panel do not fit together as its fields describe.
 pub fn replay(settings: &Settings, panel: &Panel, request: Request) -> Result<Replay> {
-    let others = Others { pools: &mut Pools::default(), states: None, exchange: None };
+    let others = Others { pools: &mut Pools::default(), states: None, remembers: false, exchange: None };
     Driver::new(settings, panel.experts)?.run(panel, None, others, request)
 }
 
@@ -40,7 +40,12 @@ pub fn replay_part(
     told: &[Evidence],
 ) -> Result<(Replay, Vec<Evidence>)> {
     let mut exchange = Exchange { told, passes: pass..pass.saturating_add(1), asked: Vec::new() };
-    let others = Others { pools: &mut Pools::default(), states: None, exchange: Some(&mut exchange) };
+    let others = Others {
+        pools: &mut Pools::default(),
+        states: None,
+        remembers: false,
+        exchange: Some(&mut exchange),
+    };
     Ok((Driver::new(settings, panel.experts)?.run(panel, None, others, Request::default())?, exchange.asked))
 }
 
@@ -70,7 +75,7 @@ impl Driver {
         Ok(Self { engine, quantile_engine, settings: settings.clone(), prior })
     }
 
-    /// `models`, one per track, are continued and left ready for the next run. After an error they are spoiled.
+    /// `models`, one per track, are continued, and left ready for the next run if `others` ask for that. After an error they are spoiled.
     pub fn run(
         &self,
         panel: &Panel,
@@ -104,7 +109,9 @@ impl Driver {
                 weights: cut(&mut weights, 0, length * width),
             }
         });
-        let run = |workspace: &mut Workspace, task| self.run_task(panel, task, request, workspace);
+        let remembers = others.remembers;
+        let run =
+            |workspace: &mut Workspace, task| self.run_task(panel, task, (request, remembers), workspace);
         let results: Result<Vec<_>> = if threads == 1 {
             let mut workspace = Workspace::default();
             tasks.map(|task| run(&mut workspace, task)).collect()
@@ -143,7 +150,7 @@ impl Driver {
             .into_iter()
             .find(|times| !times.is_empty())
             .unwrap_or_default();
-        let (pooled, remembers) = (settings.pools() && lined_up, others.states.is_some());
+        let (pooled, remembers) = (settings.pools() && lined_up, others.remembers);
         let common = Common {
             settings,
             prior: &self.prior,
@@ -219,7 +226,7 @@ impl Driver {
         &self,
         panel: &Panel,
         task: Task,
-        request: Request,
+        (request, remembers): (Request, bool),
         workspace: &mut Workspace,
     ) -> Result<Vec<Note>> {
         let Task { first_track, tracks, models, mut first_round, mut combined, mut weights } = task;
@@ -247,6 +254,7 @@ impl Driver {
             level: self.settings.loss.level(),
             panel,
             request,
+            remembers,
             notes: &mut notes,
         };
         // `==` would call memcmp, which is slow on the dangling pointers of empty vectors.

@@ -16,6 +16,11 @@ impl Place {
         Self { packing: Packing::Experts, series: 0, experts }
     }
 
+    /// Whether a snapshot has a value for each block, in their order.
+    fn is_plain(self, stored_experts: usize) -> bool {
+        self.packing == Packing::Series && self.experts == stored_experts
+    }
+
     /// Sets a value that belongs to the series.
     pub fn set(self, block: &mut Block, value: f64) {
         match self.packing {
@@ -86,6 +91,12 @@ impl Shape {
         if snapshot.is_empty() {
             return;
         }
+        if place.is_plain(stored_experts) {
+            return blocks
+                .iter_mut()
+                .zip(snapshot)
+                .for_each(|(block, value)| block[place.series % LANES] = *value);
+        }
         self.rows(place, stored_experts, |width, first, length| {
             let values;
             (values, snapshot) = snapshot.split_at(length);
@@ -105,7 +116,11 @@ impl Shape {
     /// Replaces `snapshot` with that of the first `stored_experts` experts.
     pub fn store(&self, blocks: &[Block], place: Place, stored_experts: usize, snapshot: &mut Vec<f64>) {
         snapshot.clear();
-        snapshot.reserve_exact(self.values(stored_experts));
+        let length = self.values(stored_experts);
+        snapshot.reserve_exact(length);
+        if place.is_plain(stored_experts) {
+            return snapshot.extend(blocks[..length].iter().map(|block| block[place.series % LANES]));
+        }
         self.rows(place, stored_experts, |width, first, length| match (place.packing, width) {
             (Packing::Experts, Width::One) => snapshot.push(blocks[first][0]),
             (Packing::Experts, _) => snapshot.extend_from_slice(&blocks[first..].as_flattened()[..length]),

@@ -1,5 +1,8 @@
 //! A stream of bits, lowest first. One function lays out a type for both directions, through [`Coder`].
 
+/// Zeros at the end of a stream that is not empty, so that a word can be read anywhere.
+const PADDING: usize = 8;
+
 /// Writes what it is given, or replaces that with what it reads.
 pub(crate) trait Coder {
     const WRITES: bool;
@@ -20,7 +23,7 @@ pub(crate) trait Coder {
     /// A number of `length` bits, without the highest, which is 1.
     #[inline(always)]
     fn below_top(&mut self, value: u64, length: u32) -> u64 {
-        let top = (u128::from(length > 0) << length >> 1) as u64;
+        let top = u64::from(length > 0) << length.saturating_sub(1);
         self.bits(value & !top, length.saturating_sub(1)) | top
     }
 
@@ -45,6 +48,7 @@ pub(crate) trait Coder {
     #[inline(always)]
     fn list<T: Default>(&mut self, list: &mut Vec<T>, guess: usize) {
         let length = self.count(list.len(), guess);
+        list.reserve_exact(length.saturating_sub(list.len()));
         list.resize_with(length, T::default);
     }
 
@@ -52,6 +56,9 @@ pub(crate) trait Coder {
     fn float(&mut self, value: f64) -> f64 {
         f64::from_bits(self.bits(value.to_bits(), 64))
     }
+
+    /// Floats as they are, from the next whole byte on.
+    fn floats(&mut self, values: &mut [f64]);
 }
 
 #[inline(always)]
@@ -76,7 +83,18 @@ impl<'a> BitWriter<'a> {
         bytes.clear();
         let mut writer = Self { bytes, word: 0, used: 0 };
         write(&mut writer);
-        writer.bytes.extend_from_slice(&writer.word.to_le_bytes()[..writer.used.div_ceil(8) as usize]);
+        writer.align();
+        if !writer.bytes.is_empty() {
+            writer.bytes.extend_from_slice(&[0; PADDING]);
+        }
+    }
+
+    #[inline(always)]
+    fn align(&mut self) {
+        let length = self.bytes.len() + self.used.div_ceil(8) as usize;
+        self.bytes.extend_from_slice(&self.word.to_le_bytes());
+        self.bytes.truncate(length);
+        (self.word, self.used) = (0, 0);
     }
 }
 
@@ -93,6 +111,19 @@ impl Coder for BitWriter<'_> {
         self.used = (self.used + count) % 64;
         value
     }
+
+    #[inline(always)]
+    fn floats(&mut self, values: &mut [f64]) {
+        self.align();
+        let start = self.bytes.len();
+        self.bytes.resize(start + 8 * values.len(), 0);
+        self.bytes[start..]
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(values)
+            .for_each(|(bytes, value)| *bytes = value.to_le_bytes());
+    }
 }
 
 /// Past the end it reads zeros.
@@ -108,12 +139,7 @@ impl<'a> BitReader<'a> {
 
     /// Whether exactly the bytes that there are were read.
     pub fn is_whole(&self) -> bool {
-        self.position.div_ceil(8) == self.bytes.len()
-    }
-
-    #[cold]
-    fn padded(&self) -> [u8; 16] {
-        std::array::from_fn(|at| self.bytes.get(self.position / 8 + at).copied().unwrap_or(0))
+        self.bytes.is_empty() || self.position.div_ceil(8) + PADDING == self.bytes.len()
     }
 }
 
@@ -122,11 +148,20 @@ impl Coder for BitReader<'_> {
 
     #[inline(always)]
     fn bits(&mut self, _: u64, count: u32) -> u64 {
-        let window = self.bytes.get(self.position / 8..).and_then(<[u8]>::first_chunk).copied();
-        let window = u128::from_le_bytes(window.unwrap_or_else(|| self.padded()));
-        let word = (window >> (self.position % 8)) as u64;
+        let (at, shift) = (self.position / 8, self.position % 8);
         self.position += count as usize;
-        if count < 64 { word & ((1 << count) - 1) } else { word }
+        let Some(&[a, b, c, d, e, f, g, h, last]) = self.bytes.get(at..at + 9) else { return 0 };
+        let word = u64::from_le_bytes([a, b, c, d, e, f, g, h]) >> shift;
+        (word | u64::from(last) << 1 << (63 - shift))
+            & u64::MAX.checked_shl(count).map_or(u64::MAX, |high| !high)
+    }
+
+    #[inline(always)]
+    fn floats(&mut self, values: &mut [f64]) {
+        let start = self.position.div_ceil(8);
+        let bytes = self.bytes.get(start..).unwrap_or_default().as_chunks().0;
+        values.iter_mut().zip(bytes).for_each(|(value, bytes)| *value = f64::from_le_bytes(*bytes));
+        self.position = 8 * (start + 8 * values.len());
     }
 
     #[inline(always)]

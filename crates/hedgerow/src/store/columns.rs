@@ -6,8 +6,9 @@ use crate::simd::ROUNDER;
 /// The scales of numbers with up to six decimals. The next precision stands for binary fractions.
 const SCALES: [f64; 7] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6];
 const BINARY: u8 = SCALES.len() as u8;
-/// A repeat is sought among so many numbers, once a column has had its first.
+/// A source is sought among so many numbers, once a column has had its first; and for distances, only so often.
 const MOST_SEARCHED: usize = 64;
+const SEARCH_EVERY: u8 = 15;
 /// A length takes three bits if it is from this far below the usual one to two above it.
 const SHORTER: u32 = 4;
 const OTHER_LENGTH: u32 = 7;
@@ -41,13 +42,14 @@ impl Steps {
 enum Way {
     #[default]
     Missing,
-    /// It is the column's latest number.
-    Above,
-    /// It is this one of the known numbers.
-    Known(u32),
-    /// By its distance from the first known number, or else from the column's latest.
-    Distance { from_first: bool, precision: u8 },
+    /// It is the same as its source.
+    Repeat(Source),
+    /// By its distance from its source, at this precision.
+    Distance(Source, u8),
 }
+
+/// 0 for the column's latest number, and else the place of a known one, counted from 1.
+type Source = u32;
 
 /// Floats that play one part in many rows. Each takes one bit to say that it is told in the way of the one before.
 #[derive(Clone, Copy, Default)]
@@ -58,6 +60,8 @@ pub(crate) struct Column {
     length: u32,
     /// It only rises, so that binary fractions are tried as decimals but once.
     precision: u8,
+    /// Distances since a nearer source was last sought.
+    unsearched: u8,
 }
 
 /// A float as a whole number, among which near floats are near. The sign goes last, so that a change of it costs no more.
@@ -78,6 +82,11 @@ fn float(whole: i64, precision: u8) -> f64 {
 }
 
 #[inline(always)]
+fn fits(value: f64, precision: u8) -> bool {
+    float(whole(value, precision), precision).to_bits() == value.to_bits()
+}
+
+#[inline(always)]
 fn distance(value: f64, from: f64, precision: u8) -> u64 {
     zigzag(whole(value, precision).wrapping_sub(whole(from, precision)))
 }
@@ -85,14 +94,16 @@ fn distance(value: f64, from: f64, precision: u8) -> u64 {
 impl Column {
     /// Codes the numbers of `row` from `start` on, each with those before it as known.
     #[inline(always)]
-    pub fn row(coder: &mut impl Coder, columns: &mut Vec<Self>, row: &mut [f64], start: usize) {
+    pub fn row<C: Coder>(coder: &mut C, columns: &mut Vec<Self>, row: &mut [f64], start: usize) {
         if columns.len() < row.len() - start {
             columns.resize(row.len() - start, Self::default());
         }
-        let mut next = 0;
+        let mut next = 1;
         for (column, at) in columns.iter_mut().zip(start..row.len()) {
             row[at] = column.code_after(coder, row[at], &row[..at], next);
-            next = if let Way::Known(place) = column.way { place as usize + 1 } else { next };
+            if let (true, Way::Repeat(source @ 1..)) = (C::WRITES, column.way) {
+                next = source + 1;
+            }
         }
     }
 
@@ -103,26 +114,33 @@ impl Column {
         columns.iter_mut().zip(row).for_each(|(column, value)| *value = column.code(coder, *value, &[]));
     }
 
-    /// Codes a number, which may repeat one that is `known`, and may lie near the first of those.
+    /// Codes a number, which may repeat one that is `known`, or lie near it.
     #[inline(always)]
     pub fn code(&mut self, coder: &mut impl Coder, value: f64, known: &[f64]) -> f64 {
-        self.code_after(coder, value, known, 0)
+        self.code_after(coder, value, known, 1)
     }
 
-    /// `next` follows the place of the latest repeat in this row.
     #[inline(always)]
-    fn code_after<C: Coder>(&mut self, coder: &mut C, value: f64, known: &[f64], next: usize) -> f64 {
-        let first = known.first().copied().filter(|first| !first.is_nan()).unwrap_or(0.0);
-        let way = if C::WRITES { self.choose(value, first, known, next) } else { self.way };
+    fn value_of(&self, source: Source, known: &[f64]) -> f64 {
+        known
+            .get((source as usize).wrapping_sub(1))
+            .copied()
+            .filter(|value| !value.is_nan())
+            .unwrap_or(self.above)
+    }
+
+    /// `next` follows the source of the latest repeat in this row.
+    #[inline(always)]
+    fn code_after<C: Coder>(&mut self, coder: &mut C, value: f64, known: &[f64], next: Source) -> f64 {
+        let way = if C::WRITES { self.choose(value, known, next) } else { self.way };
         if !coder.flag(way == self.way) {
             self.way = code_way(coder, way, known.len());
         }
         self.above = match self.way {
             Way::Missing => return f64::NAN,
-            Way::Above => self.above,
-            Way::Known(place) => known.get(place as usize).copied().unwrap_or(0.0),
-            Way::Distance { from_first, precision } => {
-                let from = if from_first { first } else { self.above };
+            Way::Repeat(source) => self.value_of(source, known),
+            Way::Distance(source, precision) => {
+                let from = self.value_of(source, known);
                 let distance = self.code_distance(coder, distance(value, from, precision));
                 if C::WRITES {
                     value
@@ -150,54 +168,63 @@ impl Column {
     }
 
     #[inline(always)]
-    fn choose(&mut self, value: f64, first: f64, known: &[f64], next: usize) -> Way {
-        let is_same = |other: &f64| other.to_bits() == value.to_bits();
+    fn choose(&mut self, value: f64, known: &[f64], next: Source) -> Way {
+        let repeats = |source| self.value_of(source, known).to_bits() == value.to_bits();
         match self.way {
-            _ if value.is_nan() => return Way::Missing,
-            Way::Known(place) if known.get(place as usize).is_some_and(is_same) => return self.way,
-            _ if is_same(&self.above) => return Way::Above,
-            _ if known.get(next).is_some_and(is_same) => return Way::Known(next as u32),
-            _ => {}
+            _ if value.is_nan() => Way::Missing,
+            Way::Repeat(source) if repeats(source) => self.way,
+            _ if repeats(0) => Way::Repeat(0),
+            _ if repeats(next) => Way::Repeat(next),
+            Way::Distance(source, precision)
+                if self.unsearched < SEARCH_EVERY && !repeats(source) && fits(value, precision) =>
+            {
+                self.unsearched += 1;
+                self.way
+            }
+            _ => self.search(value, known, self.way == Way::Missing && next == 1),
         }
-        if (known.len() <= MOST_SEARCHED || self.way == Way::Missing && next == 0)
-            && let Some(place) = known.iter().position(is_same)
+    }
+
+    /// Only the first known numbers are looked at, unless the search is to cover the `whole_row`.
+    fn search(&mut self, value: f64, known: &[f64], whole_row: bool) -> Way {
+        let sources = 0..=if whole_row { known.len() } else { known.len().min(MOST_SEARCHED) } as Source;
+        let away = |source: &Source| distance(value, self.value_of(*source, known), BINARY);
+        let mut nearest = sources.min_by_key(away).unwrap_or(0);
+        if away(&nearest) == 0 {
+            return Way::Repeat(nearest);
+        }
+        // A source that is nearer by chance does not pay for the change.
+        if let Way::Distance(source, _) = self.way
+            && away(&source) >> 9 <= away(&nearest)
         {
-            return Way::Known(place as u32);
+            nearest = source;
         }
-        let fits = |precision| is_same(&float(whole(value, precision), precision));
+        let fits = |precision| fits(value, precision);
         if self.precision < BINARY && !fits(self.precision) {
             self.precision = match fits(BINARY - 1) {
                 true => (self.precision..BINARY).find(|&precision| fits(precision)).unwrap_or(BINARY),
                 false => BINARY,
             };
         }
-        let [by_first, by_above] = [first, self.above].map(|from| distance(value, from, self.precision));
-        // A change of way costs six bits.
-        let from_first = match self.way {
-            Way::Distance { from_first: true, .. } => by_first >> 10 <= by_above,
-            Way::Distance { from_first: false, .. } => by_first < by_above >> 10,
-            _ => by_first < by_above,
-        };
-        Way::Distance { from_first, precision: self.precision }
+        self.unsearched = 0;
+        Way::Distance(nearest, self.precision)
     }
 }
 
 #[inline(always)]
 fn code_way(coder: &mut impl Coder, way: Way, known: usize) -> Way {
-    let (kind, detail) = match way {
+    let (source, precision) = match way {
         Way::Missing => (0, 0),
-        Way::Above => (1, 0),
-        Way::Known(place) => (2, place),
-        Way::Distance { from_first, precision } => (3, u32::from(precision) << 1 | u32::from(from_first)),
+        Way::Repeat(source) => (source, 0),
+        Way::Distance(source, precision) => (source, precision),
     };
-    match coder.bits(kind, 2) {
-        0 => Way::Missing,
-        1 => Way::Above,
-        2 => Way::Known(coder.bits(detail.into(), known.next_power_of_two().ilog2()) as u32),
-        _ => {
-            let detail = coder.bits(detail.into(), 4) as u8;
-            Way::Distance { from_first: detail & 1 == 1, precision: detail >> 1 }
-        }
+    let width = (known + 1).next_power_of_two().ilog2();
+    if coder.flag(matches!(way, Way::Repeat(_))) {
+        Way::Repeat(coder.bits(source.into(), width) as Source)
+    } else if coder.flag(way == Way::Missing) {
+        Way::Missing
+    } else {
+        Way::Distance(coder.bits(source.into(), width) as Source, coder.bits(precision.into(), 3) as u8)
     }
 }
 

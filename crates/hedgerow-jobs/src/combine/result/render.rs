@@ -64,7 +64,10 @@ impl Display for Summary {
                 .filter_map(|(role, names)| Some(vec![role.into(), names?]))
                 .collect::<Vec<_>>(),
         )?;
-        write!(out, "{}", self.card)?;
+        // Without outcomes of its own, a run with a state is judged by those that it received.
+        if self.card.scored_rows > 0 || self.state.as_ref().is_none_or(|state| state.scores.is_none()) {
+            write!(out, "{}", self.card)?;
+        }
         self.quantiles.iter().try_for_each(|card| write!(out, "{card}"))?;
         if !self.set_aside.is_empty() {
             writeln!(out, "\nSet aside as wild, and still scored:")?;

@@ -83,7 +83,7 @@ impl<'a> Sheet<'a> {
         let pairs = gaps.iter().filter(|_| old_keys.len() == keys.len());
         let pairs: Vec<_> = pairs.filter_map(|&row| Some((row, *rows.get(&own_key(row))?))).collect();
         if pairs.is_empty()
-            && rows.len() > self.rows - gaps.len()
+            && (0..table.rows).filter(has_results).count() > self.rows - gaps.len()
             && !(0..self.rows).any(|row| old_keys.len() == keys.len() && rows.contains_key(&own_key(row)))
         {
             refuse!(

@@ -35,6 +35,8 @@ pub(crate) struct Batch<'a> {
     pub level: f64,
     pub panel: &'a Panel<'a>,
     pub request: Request<'a>,
+    /// Whether the models are left ready for the next run.
+    pub remembers: bool,
     pub notes: &'a mut Vec<Note>,
 }
 
@@ -70,6 +72,7 @@ impl Batch<'_> {
                 engine.state_shape.load(&model.state, model.slots as usize, state, place(series));
             }
         }
+        runs.iter_mut().filter(|_| !self.remembers).for_each(|run| run.model = None);
         let work = Work {
             gather: Gather::new(
                 panel,

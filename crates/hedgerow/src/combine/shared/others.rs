@@ -33,8 +33,10 @@ impl Exchange<'_> {
 
 pub(crate) struct Others<'a, 'b> {
     pub pools: &'a mut Pools,
-    /// One for each of the panel's series, in order, if a later run will continue this one.
+    /// One for each of the panel's series, in order, if this run continues an earlier one.
     pub states: Option<&'a mut [SharedState]>,
+    /// Whether a later run will continue this one. If not, the learners that it is given are spoiled.
+    pub remembers: bool,
     pub exchange: Option<&'a mut Exchange<'b>>,
 }
 

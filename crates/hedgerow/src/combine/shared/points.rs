@@ -53,8 +53,9 @@ fn forecast(
     pools: Option<&Pools>,
     results: &mut Results,
 ) {
-    let mut new = vec![SharedState::default(); series.len() - states.len()];
-    let (states, mut series_loop) = (if states.is_empty() { &mut new } else { states }, SeriesLoop::new());
+    let (mut new, has_no_states) =
+        (vec![SharedState::default(); series.len() - states.len()], states.is_empty());
+    let (states, mut series_loop) = (if has_no_states { &mut new } else { states }, SeriesLoop::new());
     let mut timelines: [Timeline; LANES] = Default::default();
     let mut order: Vec<_> = series.iter().copied().zip(states).collect();
     order.sort_by_key(|(tracks, _)| tracks.iter().map(|track| track.rounds.len()).sum::<usize>());
@@ -92,7 +93,7 @@ fn forecast(
             runs.chunks_mut(if together { LANES } else { 1 })
                 .for_each(|runs| series_loop.run(common, runs, results));
         }
-        if !common.remembers {
+        if has_no_states {
             batch.iter_mut().for_each(|(_, state)| **state = SharedState::default());
         }
     }

@@ -78,13 +78,15 @@ impl SeriesLoop {
                 with_lanes!(common.request.instruction_set, Packing::Experts, slots, lanes => play(lanes, work, runs, results))
             }
         }
-        for (series, run) in runs.iter_mut().enumerate().filter(|_| common.remembers) {
-            state_shape.store(
-                state,
-                Place { series, ..place },
-                run.model.experts.len(),
-                &mut run.model.state,
-            );
+        for (series, run) in runs.iter_mut().enumerate() {
+            if common.remembers {
+                state_shape.store(
+                    state,
+                    Place { series, ..place },
+                    run.model.experts.len(),
+                    &mut run.model.state,
+                );
+            }
             run.timeline.finish(common.settings.delay, &mut run.model.history);
         }
     }

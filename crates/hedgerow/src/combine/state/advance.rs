@@ -5,8 +5,7 @@ use super::compare::{Findings, Given, compare, count_unmatched};
 use super::header::Header;
 use super::merge::merge;
 use super::outcome::Outcome;
-use super::play::Rounds;
-use super::pooling::NO_PASSES;
+use super::play::{Purpose, Rounds};
 use super::series::{Issued, Series};
 use crate::combine::driver::Driver;
 use crate::combine::replay::{Note, Replay, Request, Screened};
@@ -253,12 +252,12 @@ impl Stretch<'_> {
         }
         let rounds = Rounds::open(header, opened.iter().map(|own| &own.series));
         let mut learners: Vec<_> = opened.iter_mut().map(|own| &mut own.series.learners).collect();
-        let (passes, request) = match is_last {
-            true => (NO_PASSES, self.request),
-            false => (pass..pass + 1, Request { weights: false, monitor: None, ..self.request }),
+        let (purpose, request) = match is_last {
+            true => (Purpose::Forecasts, self.request),
+            false => (Purpose::Evidence(pass), Request { weights: false, monitor: None, ..self.request }),
         };
         let (played, mut evidence) =
-            rounds.play((header, self.driver), &mut learners, (&mut digests, Some(passes)), request)?;
+            rounds.play((header, self.driver), &mut learners, (&mut digests, purpose), request)?;
         if is_last {
             let mut first_track = 0;
             let mut replay = replay.lock().unwrap_or_else(PoisonError::into_inner);

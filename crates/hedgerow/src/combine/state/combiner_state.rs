@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 /// About so many packed bytes are open on a thread at a time.
-const BYTES_IN_A_BATCH: usize = 1 << 18;
+const BYTES_IN_A_BATCH: usize = 1 << 16;
 
 #[derive(Clone, Default)]
 pub(super) struct Stored {

@@ -145,7 +145,7 @@ pub(super) fn compare(
         let is_whole = model.rounds == log.settled as u64;
         comparison.old_rounds((log, is_whole), start..fresh, fresh..all.end, &mut changed);
         comparison.new_rounds(fresh..end, &mut changed);
-        if !changed.rounds.is_empty() || changed.blanks != log.blanks {
+        if !changed.rounds.is_empty() || changed.blanks.iter().ne(&log.blanks) {
             comparison.changes.tracks.push(changed);
         }
     }

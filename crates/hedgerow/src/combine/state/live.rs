@@ -5,7 +5,7 @@ use super::compare::{Findings, Given, compare};
 use super::header::Header;
 use super::merge::{deliver, merge};
 use super::outcome::Outcome;
-use super::play::Rounds;
+use super::play::{Purpose, Rounds};
 use super::series::{Learners, Series};
 use super::settle::{OPEN_ROUNDS, Settled};
 use super::summary::{latest_learners, next_weights};
@@ -126,19 +126,32 @@ impl Live {
         Ok(())
     }
 
-    fn find(&self, name: &str) -> Option<&Series> {
-        self.numbers.get(name).map(|&number| &self.series[number].series)
+    /// The number of a series, unless that is new.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.numbers.get(name).copied()
+    }
+
+    /// Adds a series that is new, and returns its number.
+    pub fn add(&mut self, name: &str) -> usize {
+        self.numbers.insert(name.into(), self.series.len());
+        self.series.push(LiveSeries {
+            name: name.into(),
+            series: Series::default(),
+            learners: None,
+            is_active: true,
+        });
+        self.series.len() - 1
     }
 
     /// The time of a series' latest round, even if no expert forecast it.
-    pub fn last_time(&self, name: &str) -> Option<i64> {
-        let log = self.find(name)?.tracks.first()?;
+    pub fn last_time(&self, number: usize) -> Option<i64> {
+        let log = self.series[number].series.tracks.first()?;
         log.blanks.last().copied().or(log.rounds.last().map(|round| round.time))
     }
 
     /// The outcome of a round, which is NaN until it arrives, if the round is remembered.
-    pub fn outcome(&self, name: &str, time: i64) -> Option<f64> {
-        let log = self.find(name)?.tracks.first()?;
+    pub fn outcome(&self, number: usize, time: i64) -> Option<f64> {
+        let log = self.series[number].series.tracks.first()?;
         let blank = || log.blanks.contains(&time).then_some(f64::NAN);
         log.place((0, time, [0; 2])).ok().map(|place| log.rounds[place].outcome).or_else(blank)
     }
@@ -156,11 +169,11 @@ impl Live {
             let series =
                 || self.series.iter().map(|own| &own.series).filter(|series| series.has_open_rounds());
             let mut learners: Vec<_> = series().map(|series| series.learners.clone()).collect();
-            let (mut learners, passes) = (learners.iter_mut().collect::<Vec<_>>(), Some(pass..pass + 1));
+            let mut learners: Vec<_> = learners.iter_mut().collect();
             let played = Rounds::open(header, series()).play(
                 (header, &self.driver),
                 &mut learners,
-                (&mut digests, passes),
+                (&mut digests, Purpose::Evidence(pass)),
                 Request::default(),
             )?;
             header.add_evidence(&mut pools, &played.1);
@@ -260,29 +273,18 @@ impl Live {
     }
 
     /// Gives a round its outcome.
-    pub fn observe(&mut self, name: &str, time: i64, value: f64) -> Result<Findings> {
-        let Some(&number) = self.numbers.get(name) else { return Ok(Findings::default()) };
+    pub fn observe(&mut self, number: usize, time: i64, value: f64) -> Result<Findings> {
         self.take(number, &Panel::default(), &[Outcome { time, event: [0; 2], value, due: time }])
     }
 
     /// Issues a round, corrects it or looks it up, and returns its forecast and the ends of its intervals. Nothing is
     /// returned, and nothing changes, if it lies before the latest and is not remembered.
-    pub fn predict(&mut self, name: &str, time: i64, forecasts: &[f64]) -> Result<Option<(f64, &[f64])>> {
+    pub fn predict(&mut self, number: usize, time: i64, forecasts: &[f64]) -> Result<Option<(f64, &[f64])>> {
         let is_new_time = self.header.record.origins.last() < Some(&time);
         let is_time_to_pool = self.wants_pooling() && (is_new_time || self.series.len() <= 2);
         if is_time_to_pool || is_new_time && self.steps >= ROUNDS_BETWEEN_SETTLING * self.series.len() {
             self.settle()?;
         }
-        let number = self.numbers.get(name).copied().unwrap_or_else(|| {
-            self.numbers.insert(name.into(), self.series.len());
-            self.series.push(LiveSeries {
-                name: name.into(),
-                series: Series::default(),
-                learners: None,
-                is_active: true,
-            });
-            self.series.len() - 1
-        });
         let columns = std::mem::take(&mut self.columns);
         let tracks = &[Track { rounds: 0..1, ..Track::default() }];
         let (outcomes, times) = (&[f64::NAN], &[time]);
@@ -309,7 +311,7 @@ impl Live {
                 self.rounds.add(context.0, &own.series, |_, log| log.rounds[count..].iter().copied());
                 Some((
                     self.rounds
-                        .play(context, &mut [learners], (&mut self.pools, None), Request::default())?
+                        .play(context, &mut [learners], (&mut self.pools, Purpose::Step), Request::default())?
                         .0,
                     count,
                 ))
@@ -334,9 +336,8 @@ impl Live {
     }
 
     /// The weight that each expert would get if the latest forecasts were made again now.
-    pub fn weights(&self, name: &str) -> Result<Vec<f64>> {
-        let Some(series) = self.find(name) else { return Ok(Vec::new()) };
+    pub fn weights(&self, number: usize) -> Result<Vec<f64>> {
         let mut pools = if self.wants_pooling() { self.pooled()? } else { self.pools.clone() };
-        next_weights(series, (&self.header, &self.driver), &mut pools)
+        next_weights(&self.series[number].series, (&self.header, &self.driver), &mut pools)
     }
 }

@@ -1,8 +1,8 @@
 //! Takes a run's changes into a series.
 
 use super::header::Header;
-use super::play::Rounds;
-use super::pooling::{NO_PASSES, evidence_in};
+use super::play::{Purpose, Rounds};
+use super::pooling::evidence_in;
 use super::series::{Issued, Learners, Series, TrackLog};
 use crate::Result;
 use crate::combine::driver::Driver;
@@ -77,7 +77,7 @@ fn forecast_again(
             replace(&mut model.history, History { issued, ..History::default() })
         })
         .collect();
-    let pools = (&mut header.digests(&Pools::default()), Some(NO_PASSES));
+    let pools = (&mut header.digests(&Pools::default()), Purpose::Learners);
     let (replay, _) =
         rounds.play((header, driver), &mut [&mut series.learners], pools, Request::default())?;
 

@@ -1,6 +1,7 @@
 //! A series as bits, in format 2. The encoding is positional, so any change here is a new format.
 //!
-//! Whatever a waiting round shares with its log, or a case with its round, costs a bit.
+//! In a series of several tracks, whatever a waiting round shares with its log, or a case with its round, costs a bit.
+//! One with a single track is small, and keeps its floats as they are, which is several times quicker.
 
 use super::series::{Issued, Series, TrackLog, Values};
 use crate::Result;
@@ -49,6 +50,7 @@ pub(super) fn unpack_pools(bytes: &[u8]) -> Result<Pools> {
 /// The columns of a series' tracks, and room for a row.
 #[derive(Default)]
 struct Columns {
+    is_plain: bool,
     outcome: Column,
     combined: Column,
     /// The intervals' ends, and then the forecasts.
@@ -60,9 +62,24 @@ struct Columns {
     row: Vec<f64>,
 }
 
-fn code_series(coder: &mut impl Coder, Series { tracks, values, learners }: &mut Series) {
-    let mut columns = Columns::default();
+fn code_series<C: Coder>(coder: &mut C, Series { tracks, values, learners }: &mut Series) {
     code_keys(coder, tracks);
+    let mut columns =
+        Columns { is_plain: tracks.len() == 1, row: Vec::with_capacity(128), ..Columns::default() };
+    // With room for a run's changes.
+    let count = coder.count(
+        if C::WRITES {
+            tracks
+                .iter()
+                .flat_map(|log| &log.rounds)
+                .map(|round| (round.bounds.length + round.forecasts.length) as usize)
+                .sum()
+        } else {
+            0
+        },
+        0,
+    );
+    values.reserve(if C::WRITES { 0 } else { count + count / 4 });
     for at in 0..tracks.len() {
         let (earlier, later) = tracks.split_at_mut(at);
         code_log(coder, &mut later[0], earlier.last().map_or(&[], |log| &log.rounds), values, &mut columns);
@@ -74,9 +91,9 @@ fn code_series(coder: &mut impl Coder, Series { tracks, values, learners }: &mut
         model.slots = coder.near(model.slots.into(), 0) as u32;
         code_experts(coder, &mut model.experts);
         coder.list(&mut model.state, 0);
-        match tracks.len() {
-            1 => code_floats(coder, &mut model.state),
-            _ => Column::row_alone(coder, &mut columns.states, &mut model.state),
+        match columns.is_plain {
+            true => coder.floats(&mut model.state),
+            false => Column::row_alone(coder, &mut columns.states, &mut model.state),
         }
         coder.list(&mut model.pending, 0);
         let (mut place, mut numbers) = (log.settled.saturating_sub(model.pending.len()), Steps::default());
@@ -96,7 +113,7 @@ fn code_series(coder: &mut impl Coder, Series { tracks, values, learners }: &mut
         code_key(coder, key);
         code_experts(coder, experts);
         coder.list(state, 0);
-        code_floats(coder, state);
+        coder.floats(state);
         history.issued = coder.near(history.issued as i64, 0) as u64;
         code_times(coder, &mut history.cutoffs);
         coder.list(&mut history.pending, 0);
@@ -112,7 +129,7 @@ fn code_series(coder: &mut impl Coder, Series { tracks, values, learners }: &mut
             place = coder.near(own_place as i64, place as i64) as usize;
             let round = tracks.get(track).and_then(|log| log.rounds.get(place));
             known.clear();
-            if let Some(identity) = round.map(Issued::identity) {
+            if let Some(identity) = round.map(Issued::identity).filter(|_| !columns.is_plain) {
                 if key.kind == Kind::Quantiles {
                     let levels = tracks.iter().filter(|log| log.horizon == tracks[track].horizon);
                     let rounds = levels.filter_map(|log| log.rounds.get(log.place(identity).ok()?));
@@ -152,7 +169,11 @@ fn code_log<C: Coder>(
     values: &mut Values,
     columns: &mut Columns,
 ) {
-    coder.list(&mut log.rounds, neighbours.len());
+    let count = coder.count(log.rounds.len(), neighbours.len());
+    if !C::WRITES {
+        log.rounds.reserve_exact(count + 1);
+        log.rounds.resize(count, Issued::default());
+    }
     log.settled = coder.count(log.settled, 0).min(log.rounds.len());
     code_times(coder, &mut log.blanks);
     let (first, last) = log.expired.unwrap_or_default();
@@ -180,6 +201,20 @@ fn code_log<C: Coder>(
             round.event = round.event.map(|part| coder.near(part as i64, 0) as u64);
             round.is_scored = coder.flag(round.is_scored);
             lengths = [0, 1].map(|at| coder.count(own_lengths[at], lengths[at]));
+        }
+        if columns.is_plain {
+            let mut pair = [round.outcome, round.combined];
+            coder.floats(&mut pair);
+            [round.outcome, round.combined] = pair;
+            for (span, length) in
+                [&mut round.bounds, &mut round.forecasts].into_iter().zip(lengths).filter(|own| own.1 > 0)
+            {
+                if !C::WRITES {
+                    *span = values.push(std::iter::repeat_n(0.0, length));
+                }
+                coder.floats(values.of_mut(*span));
+            }
+            continue;
         }
         while neighbours.first().is_some_and(|other| other.time < round.time) {
             neighbours = &neighbours[1..];
@@ -210,7 +245,7 @@ fn code_pending<C: Coder>(
     pending: &mut PendingRound,
     (round, values, known): (Option<&Issued>, &Values, &[f64]),
     numbers: &mut Steps,
-    Columns { pending: columns, sizes, row, .. }: &mut Columns,
+    Columns { pending: columns, sizes, row, is_plain, .. }: &mut Columns,
 ) {
     let round = round.copied().unwrap_or_default();
     pending.number = numbers.code(coder, pending.number as i64) as u64;
@@ -231,6 +266,10 @@ fn code_pending<C: Coder>(
         *sizes = [0, 1].map(|at| coder.count(own_sizes[at], sizes[at]));
     }
     pending.slots = sizes[0] as u32;
+    if *is_plain {
+        pending.round.resize(sizes[1], 0.0);
+        return coder.floats(&mut pending.round);
+    }
     row.clear();
     row.push(round.combined);
     row.extend_from_slice(if known.is_empty() { values.of(round.forecasts) } else { known });
@@ -251,16 +290,16 @@ fn code_pools(coder: &mut impl Coder, Pools(pools): &mut Pools) {
         *experts = coder.near(*experts as i64, 0) as usize;
         (*cutoff, *times) = (coder.near(*cutoff, i64::MIN), coder.near(*times as i64, 0) as u64);
         coder.list(totals, 0);
-        code_floats(coder, totals);
+        coder.floats(totals);
         let mut sums: Vec<_> = std::mem::take(waiting).into_iter().collect();
         for lists in [&mut sums, digests] {
-            let (mut times, mut length, mut columns) = (Steps::default(), 0, Vec::new());
+            let (mut times, mut length) = (Steps::default(), 0);
             coder.list(lists, 0);
             for (time, list) in lists {
                 *time = times.code(coder, *time);
                 coder.list(list, length);
                 length = list.len();
-                Column::row_alone(coder, &mut columns, list);
+                coder.floats(list);
             }
         }
         waiting.extend(sums);
@@ -289,8 +328,4 @@ fn code_times(coder: &mut impl Coder, times: &mut Vec<i64>) {
     let mut steps = Steps::default();
     coder.list(times, 0);
     times.iter_mut().for_each(|time| *time = steps.code(coder, *time));
-}
-
-fn code_floats(coder: &mut impl Coder, values: &mut [f64]) {
-    values.iter_mut().for_each(|value| *value = coder.float(*value));
 }

@@ -7,7 +7,21 @@ use crate::combine::replay::{Replay, Request};
 use crate::combine::shared::{Evidence, Exchange, Others, Pools};
 use crate::panel::{Event, Panel, Track};
 use crate::{Delay, Result};
-use std::ops::Range;
+
+/// What rounds are played for. Only a step adds to the pools; otherwise they have these rounds already.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    /// The evidence for one pass. The learners are spoiled.
+    Evidence(u8),
+    /// The learners are spoiled here too.
+    Forecasts,
+    /// The forecasts, and the learners as they are afterwards.
+    Learners,
+    /// The learners, and all evidence.
+    Settling,
+    /// The forecasts of new rounds, and the learners.
+    Step,
+}
 
 /// Rounds of some series, as the parts of a panel.
 #[derive(Clone, Default)]
@@ -25,8 +39,13 @@ pub(super) struct Rounds {
 
 impl Rounds {
     /// The open rounds of some series.
-    pub fn open<'a>(header: &Header, series: impl IntoIterator<Item = &'a Series>) -> Self {
-        let mut rounds = Self::default();
+    pub fn open<'a>(header: &Header, series: impl IntoIterator<Item = &'a Series, IntoIter: Clone>) -> Self {
+        let (mut rounds, series) = (Self::default(), series.into_iter());
+        let count =
+            series.clone().flat_map(|series| &series.tracks).map(|log| log.rounds.len() - log.settled).sum();
+        rounds.values.reserve(count * header.experts.len());
+        rounds.outcomes.reserve(count);
+        [&mut rounds.times, &mut rounds.due].into_iter().for_each(|times| times.reserve(count));
         for series in series {
             rounds.add(header, series, |_, log| log.rounds[log.settled..].iter().copied());
         }
@@ -75,13 +94,12 @@ impl Rounds {
         }
     }
 
-    /// Continues the learners of each series. With `passes`, the pools are only read, and the evidence of those passes
-    /// is returned.
+    /// Continues the learners of each series, and returns the evidence that is asked for.
     pub fn play(
         &self,
         (header, driver): (&Header, &Driver),
         learners: &mut [&mut Learners],
-        (pools, passes): (&mut Pools, Option<Range<u8>>),
+        (pools, purpose): (&mut Pools, Purpose),
         request: Request,
     ) -> Result<(Replay, Vec<Evidence>)> {
         let has_events =
@@ -100,9 +118,17 @@ impl Rounds {
             events: if has_events { &self.events } else { &[] },
             tracks: &self.tracks,
         };
+        let (passes, remembers) = match purpose {
+            Purpose::Evidence(pass) => (Some(pass..pass + 1), false),
+            Purpose::Forecasts => (Some(0..0), false),
+            Purpose::Learners => (Some(0..0), true),
+            Purpose::Settling => (Some(0..2), true),
+            Purpose::Step => (None, true),
+        };
         let mut exchange = passes.map(|passes| Exchange { told: &[], passes, asked: Vec::new() });
         let mut run = |models: &mut [_], states: &mut [_]| {
-            let others = Others { pools: &mut *pools, states: Some(states), exchange: exchange.as_mut() };
+            let others =
+                Others { pools: &mut *pools, states: Some(states), remembers, exchange: exchange.as_mut() };
             driver.run(&panel, Some(models), others, request)
         };
         let replay = match learners {

@@ -4,11 +4,6 @@ use super::header::Header;
 use crate::combine::shared::covariance::Covariance;
 use crate::combine::shared::{Evidence, Key, Kind, Pool, Pools, Statistic, add_to, quantiles};
 use crate::combine::stage::intervals;
-use std::ops::Range;
-
-/// The passes whose evidence is wanted when all digests are known.
-pub(super) const ALL_PASSES: Range<u8> = 0..2;
-pub(super) const NO_PASSES: Range<u8> = 0..0;
 
 impl Header {
     /// How many passes it takes to fill the pools.

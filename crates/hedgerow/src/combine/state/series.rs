@@ -85,6 +85,14 @@ impl Values {
         &self.0[span.start as usize..][..span.length as usize]
     }
 
+    pub fn of_mut(&mut self, span: Span) -> &mut [f64] {
+        &mut self.0[span.start as usize..][..span.length as usize]
+    }
+
+    pub fn reserve(&mut self, count: usize) {
+        self.0.reserve(count);
+    }
+
     /// A round of `other`, with its numbers copied here.
     pub fn adopt(&mut self, round: &Issued, other: &Self) -> Issued {
         let [forecasts, bounds] =

@@ -1,8 +1,7 @@
 //! Moves series' learners on past their oldest open rounds, and forgets what is no longer needed.
 
 use super::header::Header;
-use super::play::Rounds;
-use super::pooling::ALL_PASSES;
+use super::play::{Purpose, Rounds};
 use super::record::Record;
 use super::series::{Series, Span, TrackLog};
 use crate::combine::driver::Driver;
@@ -70,7 +69,7 @@ impl Settled {
         }
         let mut learners: Vec<_> = series.iter_mut().map(|(series, _)| &mut series.learners).collect();
         let (_, evidence) =
-            rounds.play((header, driver), &mut learners, (digests, Some(ALL_PASSES)), Request::default())?;
+            rounds.play((header, driver), &mut learners, (digests, Purpose::Settling), Request::default())?;
 
         let mut tracks = rounds.tracks.iter();
         for (series, _) in series {

@@ -3,8 +3,7 @@
 use super::combiner_state::{CombinerState, Stored, in_batches};
 use super::header::Header;
 use super::merge::merge;
-use super::play::Rounds;
-use super::pooling::NO_PASSES;
+use super::play::{Purpose, Rounds};
 use super::record::{Record, Score, Tally};
 use super::series::{Issued, Learners, Series};
 use crate::combine::driver::Driver;
@@ -182,7 +181,7 @@ pub(super) fn latest_learners(
     let mut learners = series.learners.clone();
     let rounds = Rounds::open(context.0, [series]);
     let (replay, _) =
-        rounds.play(context, &mut [&mut learners], (pools, Some(NO_PASSES)), Request::default())?;
+        rounds.play(context, &mut [&mut learners], (pools, Purpose::Learners), Request::default())?;
     Ok((learners, replay))
 }
 
@@ -211,5 +210,5 @@ pub(super) fn next_weights(
         }]
     });
     let request = Request { weights: true, ..Request::default() };
-    Ok(rounds.play((header, driver), &mut [&mut learners], (pools, Some(NO_PASSES)), request)?.0.weights)
+    Ok(rounds.play((header, driver), &mut [&mut learners], (pools, Purpose::Forecasts), request)?.0.weights)
 }
