@@ -289,3 +289,38 @@ def test_a_combiner_of_many_series_equals_a_table(options):
         got[row.Index] = live.predict([row.a, row.b, row.c], at=row.time, series=row.series)
         live.update(row.y)
     same(got, hr.combine(frame, **options).combined)
+
+
+def test_a_part_of_a_window_keeps_its_horizons(cli):
+    cli.combine("cutoff,time,a,b\n1,2,10,14\n1,3,100,140\n1,4,10,14\n", *STATE, "--rule", "mlpol")
+    assert list(cli.combine("cutoff,time,a,b\n1,3,11,15\n1,5,10,14\n", *STATE).combined) == [13, 12]
+    assert [own["waiting"] for own in cli.json("inspect", "s")["learners"]] == [["2"], ["3"], ["4"], ["5"]]
+
+
+def test_a_repeated_run_keeps_the_window_and_undo_restores_the_clock(cli):
+    for options in [["--window", 200], []]:
+        cli.combine(panels.wide(), *STATE, *options)
+    before = cli.json("inspect", "s")
+    cli.combine("time,a,b\n30.5,1,2\n", *STATE)
+    cli.run("undo", "s")
+    assert (before["window"], cli.json("inspect", "s")) == (200, before)
+    assert (
+        cli.json("combine", cli.write("t.csv", "time,a,b\n31,1,2\n"), *STATE)["columns"]["time_reading"]
+        == "whole numbers"
+    )
+
+
+def test_a_correction_that_comes_with_its_outcome_is_scored_in_one_way(cli):
+    cli.combine("time,a,b\n1,10,1000\n", *STATE, "--rule", "mlpol")
+    scores = cli.json("combine", cli.write("t.csv", "time,y,a,b\n1,10,10,12\n"), *STATE)["state"]["scores"]
+    assert (scores["combined"], scores) == (1, cli.json("inspect", "s")["overall"])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_numbers_with_any_count_of_decimals_are_saved_as_they_are(tmp_path, seed):
+    frame, random = panels.windows(seed, series=8, rounds=7), np.random.default_rng(seed)
+    scale = 10.0 ** (frame.ds > 5) * 10.0 ** (frame.ds > random.integers(3, 9))
+    frame = frame.assign(**{name: (frame[name] * scale).round() / scale for name in "yabc"})
+    whole = hr.combine(frame).combined
+    for _, part in frame.groupby("cutoff"):
+        same(hr.combine(part, state=tmp_path / "s").combined, whole[part.index])

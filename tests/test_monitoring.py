@@ -74,9 +74,16 @@ def test_a_series_that_left_long_ago_holds_nothing_up(tmp_path):
     for _, part in frame.groupby(frame.time // 5):
         got = hr.combine(part, state=state).combined
         sizes.append(state.stat().st_size)
-        # The pool has moved on from the time at which the series that returns left it.
         np.testing.assert_array_equal(got, whole[part.index])
     assert sizes[75] < 1.2 * sizes[25]
+
+
+def test_a_series_that_lags_far_behind_does_not_make_the_state_grow(tmp_path):
+    frame, state, sizes = panels.wide(series=2, rounds=1200), tmp_path / "s", []
+    for _, part in frame.groupby((frame.time - 1) // 200):
+        hr.combine(part.assign(time=part.time + 100_000 * (part.series == "s0")), state=state)
+        sizes.append(state.stat().st_size)
+    assert sizes[-1] < 1.2 * sizes[2]
 
 
 @pytest.mark.parametrize("level", [0, 100])

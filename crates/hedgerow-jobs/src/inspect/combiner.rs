@@ -152,8 +152,11 @@ impl Inspection {
         for own in tracks.chunk_by(|a, b| a.series == b.series) {
             let (name, last) = (names[own[0].series], own.iter().filter_map(|track| track.last_origin).max());
             let step = own.iter().map(|track| track.step).max().unwrap_or(0);
+            // With one round there is no step to go by, so a series has all the origins that are remembered.
+            let is_too_early = step == 0 && last >= origins.first().copied();
             // Series may have different steps, and the half allows for months of different lengths.
             if is_behind(last)
+                && !is_too_early
                 && last.is_none_or(|last| (latest as f64 - last as f64) > (MISSED as f64 - 0.5) * step as f64)
             {
                 quiet_series.push(quiet(name, last.map(spell_origin)));

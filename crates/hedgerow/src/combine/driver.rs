@@ -79,7 +79,7 @@ impl Driver {
     pub fn run(
         &self,
         panel: &Panel,
-        mut models: Option<&mut [ModelState]>,
+        models: Option<&mut [ModelState]>,
         others: Others,
         request: Request,
     ) -> Result<Replay> {
@@ -96,7 +96,7 @@ impl Driver {
         };
         let (mut combined, mut weights, mut first_round) =
             (&mut replay.combined[..], &mut replay.weights[..], 0);
-        let mut model_chunks = models.as_deref_mut().map(|models| models.chunks_mut(task_size));
+        let mut model_chunks = models.map(|models| models.chunks_mut(task_size));
         let tasks = panel.tracks.chunks(task_size).enumerate().map(|(index, tracks)| {
             let length = tracks[tracks.len() - 1].rounds.end - first_round;
             first_round += length;

@@ -10,6 +10,9 @@ pub(crate) trait Coder {
     /// A number below 2 to the power of `count`, which is at most 64.
     fn bits(&mut self, value: u64, count: u32) -> u64;
 
+    /// So many zeros, and a one unless that is the `most`.
+    fn unary(&mut self, value: u32, most: u32) -> u32;
+
     /// Keeps a length that was read within what the stream could hold.
     fn bounded(&mut self, length: usize) -> usize {
         length
@@ -102,7 +105,14 @@ impl Coder for BitWriter<'_> {
     const WRITES: bool = true;
 
     #[inline(always)]
+    fn unary(&mut self, value: u32, most: u32) -> u32 {
+        self.bits(u64::from(value < most) << value, value + u32::from(value < most));
+        value
+    }
+
+    #[inline(always)]
     fn bits(&mut self, value: u64, count: u32) -> u64 {
+        debug_assert!(value.checked_shr(count).unwrap_or(0) == 0, "the reader would get another value");
         self.word |= value << self.used;
         if self.used + count >= 64 {
             self.bytes.extend_from_slice(&self.word.to_le_bytes());
@@ -145,6 +155,13 @@ impl<'a> BitReader<'a> {
 
 impl Coder for BitReader<'_> {
     const WRITES: bool = false;
+
+    #[inline(always)]
+    fn unary(&mut self, _: u32, most: u32) -> u32 {
+        let value = self.bits(0, most).trailing_zeros().min(most);
+        self.position -= (most - value - u32::from(value < most)) as usize;
+        value
+    }
 
     #[inline(always)]
     fn bits(&mut self, _: u64, count: u32) -> u64 {

@@ -9,9 +9,10 @@ const BINARY: u8 = SCALES.len() as u8;
 /// A source is sought among so many numbers, once a column has had its first; and for distances, only so often.
 const MOST_SEARCHED: usize = 64;
 const SEARCH_EVERY: u8 = 15;
-/// A length takes three bits if it is from this far below the usual one to two above it.
-const SHORTER: u32 = 4;
-const OTHER_LENGTH: u32 = 7;
+/// The usual length of a distance is an average over about so many.
+const WEIGHT: u32 = 4;
+/// A distance that is so many times the usual one is told with its length.
+const FARTHEST: u32 = 8;
 
 /// Whole numbers that mostly rise by the step before.
 #[derive(Clone, Copy, Default)]
@@ -56,7 +57,7 @@ type Source = u32;
 pub(crate) struct Column {
     way: Way,
     above: f64,
-    /// The usual number of bits in a distance.
+    /// The usual number of bits in a distance, times [`WEIGHT`].
     length: u32,
     /// It only rises, so that binary fractions are tried as decimals but once.
     precision: u8,
@@ -152,19 +153,22 @@ impl Column {
         self.above
     }
 
+    /// A Rice code: the usual number of low bits as they are, and what is above those in unary.
     #[inline(always)]
     fn code_distance(&mut self, coder: &mut impl Coder, distance: u64) -> u64 {
-        let length = 64 - distance.leading_zeros();
-        let short =
-            coder.bits((length + SHORTER).wrapping_sub(self.length).min(OTHER_LENGTH).into(), 3) as u32;
-        let length = if short == OTHER_LENGTH {
-            self.length = (coder.bits(length.into(), 7) as u32).min(64);
-            self.length
+        let low = ((self.length + WEIGHT / 2) / WEIGHT).min(60);
+        let high = coder.unary((distance >> low).min(FARTHEST.into()) as u32, FARTHEST);
+        let distance = if high < FARTHEST {
+            u64::from(high) << low | coder.bits(distance & ((1 << low) - 1), low)
         } else {
-            (self.length + short).wrapping_sub(SHORTER).min(64)
+            let length = (coder.bits((64 - distance.leading_zeros()).into(), 7) as u32).min(64);
+            self.length = (self.length / WEIGHT).max(length.saturating_sub(2)) * WEIGHT;
+            coder.below_top(distance, length)
         };
-        self.length = (self.length + length).div_ceil(2);
-        coder.below_top(distance, length)
+        // One distance that is small by chance says little about the next.
+        let length = (64 - distance.leading_zeros()).max(low.saturating_sub(4));
+        self.length = (self.length * (WEIGHT - 1) + length * WEIGHT) / WEIGHT;
+        distance
     }
 
     #[inline(always)]
@@ -195,6 +199,7 @@ impl Column {
         }
         // A source that is nearer by chance does not pay for the change.
         if let Way::Distance(source, _) = self.way
+            && source as usize <= known.len()
             && away(&source) >> 9 <= away(&nearest)
         {
             nearest = source;
@@ -254,7 +259,12 @@ mod tests {
                 for row in values.chunks_mut(width) {
                     // Fresh columns try decimals again.
                     columns.truncate(if coder.flag(row[0] > 0.0) { width } else { 0 });
-                    Column::row(coder, &mut columns, row, 0);
+                    // A column may have fewer numbers to go by than it had.
+                    let skipped = coder.count(row.iter().take_while(|value| **value < 0.0).count(), 0);
+                    let (first, rest) = row.split_at_mut(skipped);
+                    Column::row(coder, &mut columns, first, 0);
+                    columns.drain(..skipped.min(columns.len()));
+                    Column::row(coder, &mut columns, rest, 0);
                 }
                 wholes.map(|whole| steps.code(coder, whole))
             }

@@ -64,13 +64,15 @@ pub(crate) fn advance(
     let mut series: Vec<_> =
         (0..prepared.records.series_count()).map(|series| prepared.series_name(series)).collect();
     let has_forecasts = !prepared.records.experts.is_empty();
+    // A run that is repeated need not repeat its options.
+    let window = state.window();
     let rerun = state.begin_run(fingerprint(prepared, &series))?;
     if starts_pooling(&prepared.settings, state) {
         state.start_pooling();
     }
     state.start_intervals(&prepared.settings.levels);
     remember(state, options, prepared)?;
-    options.window.into_iter().for_each(|window| state.set_window(window));
+    state.set_window(options.window.unwrap_or(window));
     // A window counts rounds, and must last as many times where each has several.
     let Rounds { times, events, .. } = &prepared.rounds;
     let tracks = prepared.rounds.tracks.iter().filter(|_| !events.is_empty());

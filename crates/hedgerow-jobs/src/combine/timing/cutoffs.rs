@@ -7,6 +7,7 @@ use crate::error::refuse;
 use crate::table::Table;
 use crate::text::quoted;
 use crate::time::MISSING;
+use hedgerow::internal::Memory;
 
 /// Checks the cutoffs, and gives one to each row that lacks it. Returns which rows those are, if there are any.
 pub(crate) fn settle(table: &Table, roles: &Roles, records: &mut Records) -> Result<Vec<bool>> {
@@ -40,11 +41,20 @@ pub(crate) fn settle(table: &Table, roles: &Roles, records: &mut Records) -> Res
     Ok(future)
 }
 
-/// A horizon is the rank of a time within its window. Counting days would be wrong for months.
-pub(crate) fn rank_horizons(records: &Records, own: &[Record], horizons: &mut [i32]) {
+/// A horizon is the rank of a time within its window. Counting days would be wrong for months. A run may repeat only a
+/// part of a window, so what a state remembers of that counts too.
+pub(crate) fn rank_horizons(records: &Records, own: &[Record], memory: &Memory, horizons: &mut [i32]) {
     let (times, cutoffs) = (&records.times.values, &records.cutoffs);
     for window in own.chunk_by(|&a, &b| cutoffs[a.index()] == cutoffs[b.index()]) {
-        for (levels, rank) in window.chunk_by(|&a, &b| times[a.index()] == times[b.index()]).zip(1..) {
+        let (known, mut unknown) = (memory.window(cutoffs[window[0].index()]), 0);
+        for levels in window.chunk_by(|&a, &b| times[a.index()] == times[b.index()]) {
+            let rank = match known.binary_search_by_key(&times[levels[0].index()], |own| own.0) {
+                Ok(at) => known[at].1,
+                Err(earlier) => {
+                    unknown += 1;
+                    earlier as i32 + unknown
+                }
+            };
             levels.iter().for_each(|&record| horizons[record.index()] = rank);
         }
     }

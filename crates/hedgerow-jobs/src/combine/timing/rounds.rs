@@ -13,7 +13,7 @@ use crate::table::Table;
 use crate::text::{counted, listed, quoted};
 use crate::time;
 use hedgerow::combine::{Event, Track};
-use hedgerow::internal::{CombinerState, Outcome};
+use hedgerow::internal::{CombinerState, Memory, Outcome};
 
 /// A place in [`Rounds`], and so in the panel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +86,12 @@ impl Sorter<'_> {
             let own = &mut order[span];
             self.sort_series(own)?;
             if ranked {
-                cutoffs::rank_horizons(self.records, own, &mut horizons);
+                let first = own.first().and_then(|&record| self.records.cutoff(record));
+                let memory = match self.state.filter(|state| first <= state.latest_origin()) {
+                    Some(state) => state.memory(&self.records.series_name(self.table, self.roles, series))?,
+                    None => Memory::default(),
+                };
+                cutoffs::rank_horizons(self.records, own, &memory, &mut horizons);
             }
             if !future.is_empty() {
                 self.cap_future(series, own, &future, &mut horizons, &mut rounds.future);

@@ -41,13 +41,15 @@ pub struct Advance {
     pub jump: Option<(usize, i64)>,
 }
 
+/// The series and origins at which forecasts were corrected, in order.
+type Corrected = Vec<(usize, i64)>;
+
 /// One stretch of a run.
 struct Stretch<'a> {
     driver: &'a Driver,
     /// For each of the state's series, what the run brings.
     given: Vec<Option<Given<'a>>>,
-    /// The series and origins at which forecasts were corrected.
-    corrected: Vec<(usize, i64)>,
+    corrected: Corrected,
     /// Whether each series' latest rounds are forecast again.
     repeats_latest: bool,
     request: Request<'a>,
@@ -75,13 +77,14 @@ impl CombinerState {
         if self.series.iter().any(|own| !own.changes.is_empty()) {
             self.close_run()?;
         }
-        let origins = new_origins(panel, delay, self.header.record.origins.last().copied());
+        let origins = new_origins(panel, delay, self.latest_origin());
         if let Some((origin, latest)) =
             self.header.record.jump(&origins, self.clock()).filter(|_| !delivery.allows_jump)
         {
             let round = origins_of(panel, delay).iter().position(|&other| other == origin).unwrap_or(0);
             return Ok(Advance { jump: Some((round, latest)), ..Advance::default() });
         }
+        self.header.record.add_origins(&origins);
         self.header.has_quantiles |= panel.tracks.iter().any(|track| track.level.is_some());
         let given = self.match_series(panel, delivery);
 
@@ -121,10 +124,7 @@ impl CombinerState {
                 || end < i64::MAX
                 || size(|own| own.changes.len()) > size(|own| own.committed.len())
             {
-                if let Some(run) = self.run.as_mut().filter(|run| !run.committed) {
-                    run.committed = true;
-                    self.series.iter_mut().for_each(|own| own.before.clone_from(&own.committed));
-                }
+                self.keep_for_undo();
                 self.commit(|_| false)?;
             }
             start = end;
@@ -221,7 +221,7 @@ impl Stretch<'_> {
         (first, batch): (usize, &mut [Stored]),
         (pass, mut digests): (u8, Pools),
         replay: &Mutex<Replay>,
-    ) -> Result<(Findings, Vec<(usize, i64)>, Vec<Evidence>)> {
+    ) -> Result<(Findings, Corrected, Vec<Evidence>)> {
         let (is_last, delay) = (pass == header.passes(), header.settings.delay);
         let (mut found, mut corrected, mut arrived, mut opened) =
             (Findings::default(), Vec::new(), Vec::new(), Vec::new());
@@ -266,6 +266,7 @@ impl Stretch<'_> {
                 first_track += own.series.tracks.len();
             }
             drop(replay);
+            opened.iter().for_each(|own| own.score_corrected(header, &mut found));
             opened.into_iter().for_each(|mut own| own.changes.pack(&mut own.stored.changes));
         } else if pass == 0 {
             evidence.extend(arrived);
@@ -275,6 +276,26 @@ impl Stretch<'_> {
 }
 
 impl Opened<'_> {
+    /// A round that is corrected in the run that brings its outcome is scored by its new forecast, as it will be later.
+    fn score_corrected(&self, header: &Header, found: &mut Findings) {
+        let has_corrections = found.corrected > 0;
+        for changed in self.changes.tracks.iter().take_while(|_| has_corrections) {
+            let Ok(at) = self.series.find(changed.horizon, changed.level) else { continue };
+            for new in changed.rounds.iter().filter(|new| !new.forecasts.is_empty()) {
+                let log = &self.series.tracks[at];
+                if let Some(place) = log.place(new.identity()).ok().filter(|&place| place < self.before.0[at])
+                {
+                    let (round, values) = if place < log.settled {
+                        (&log.rounds[place], &self.series.values)
+                    } else {
+                        (new, &self.changes.values)
+                    };
+                    found.received.count(round, values, (&header.settings, log.level));
+                }
+            }
+        }
+    }
+
     /// Gives the rounds of the run their forecasts, in `replay` and in the changes. `tracks` begin with this series' in
     /// what was `played`, where they have the numbers from `first_track` on.
     fn answer(

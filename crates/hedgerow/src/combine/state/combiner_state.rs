@@ -27,7 +27,7 @@ pub(super) struct Stored {
 pub(super) struct Run {
     pub fingerprint: Option<u64>,
     pub before: Header,
-    /// Whether its changes were committed at once, since they were larger than the state before it.
+    /// Whether it changed the committed series, as when its changes were larger than those.
     pub committed: bool,
 }
 
@@ -121,6 +121,11 @@ impl CombinerState {
     /// The names of the series, in the order in which they joined.
     pub fn series(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.series.iter().map(|series| &*series.name)
+    }
+
+    /// The latest cutoff of any series or, under a horizon, the latest time.
+    pub fn latest_origin(&self) -> Option<i64> {
+        self.header.record.origins.last().copied()
     }
 
     /// Whether a series has been forecast.

@@ -39,6 +39,14 @@ impl CombinerState {
         true
     }
 
+    /// Copies the series, before the run that has begun changes them in place.
+    pub(super) fn keep_for_undo(&mut self) {
+        if let Some(run) = self.run.as_mut().filter(|run| !run.committed) {
+            run.committed = true;
+            self.series.iter_mut().for_each(|own| own.before.clone_from(&own.committed));
+        }
+    }
+
     /// Whether the run that has begun changed any series.
     pub fn has_changes(&self) -> bool {
         self.run.as_ref().is_some_and(|run| run.committed)
@@ -76,7 +84,7 @@ impl CombinerState {
                     stored.changes.is_empty() && series.latest(header.settings.delay) < header.quiet_before;
                 let ends = is_quiet || ending(&stored.name);
                 if stored.changes.is_empty() && !(ends && series.has_open_rounds()) {
-                    settled.keep_for(&series, header.settings.delay);
+                    settled.keep_for(&series, header);
                     continue;
                 }
                 evidence.extend(merge(&mut series, &Series::unpack(&stored.changes)?, (header, driver))?);
@@ -88,7 +96,7 @@ impl CombinerState {
             let mut series: Vec<_> = opened.iter_mut().map(|(_, series, open)| (series, *open)).collect();
             evidence.extend(settled.settle(&mut series, (header, driver), &mut digests.clone())?);
             for (stored, mut series, _) in opened {
-                settled.keep_for(&series, header.settings.delay);
+                settled.keep_for(&series, header);
                 series.pack(&mut stored.committed);
                 stored.committed.shrink_to(stored.committed.len() + stored.committed.len() / 8);
                 stored.changes.clear();
@@ -112,10 +120,8 @@ impl CombinerState {
     pub fn set_clock(&mut self, clock: Clock) -> Result<()> {
         if (self.header.clock, clock) == (Some(Clock::Integer), Clock::Decimal) {
             let scale = |time: &mut i64| *time = time.saturating_mul(Clock::unit(Some(clock)));
-            for header in self.run.iter_mut().map(|run| &mut run.before).chain([&mut self.header]) {
-                header.map_times(scale);
-                header.clock = Some(clock);
-            }
+            self.keep_for_undo();
+            self.header.map_times(scale);
             for stored in &mut self.series {
                 let mut series = Series::unpack(&stored.committed)?;
                 series.map_times(scale);

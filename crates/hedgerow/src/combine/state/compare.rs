@@ -241,7 +241,7 @@ impl Comparison<'_> {
             let outcome = outcome.and_then(|outcome| match old.combined.is_nan() {
                 // A round that no expert forecast needs its outcome only once one does.
                 true => (!forecasts.is_empty()).then(|| (outcome.0, self.due(log, place, outcome.1))),
-                false => self.outcome(log, place, outcome),
+                false => self.outcome(log, place, outcome, forecasts.is_empty()),
             });
             if outcome.is_some() || !forecasts.is_empty() {
                 let (outcome, due) = outcome.unwrap_or((old.outcome, old.due));
@@ -250,8 +250,14 @@ impl Comparison<'_> {
         }
     }
 
-    /// A round's new outcome and when that is due, if either changes.
-    fn outcome(&mut self, log: &TrackLog, place: usize, (outcome, due): (f64, i64)) -> Option<(f64, i64)> {
+    /// A round's new outcome and when that is due, if either changes. It `is_scored` unless it is to be forecast again.
+    fn outcome(
+        &mut self,
+        log: &TrackLog,
+        place: usize,
+        (outcome, due): (f64, i64),
+        is_scored: bool,
+    ) -> Option<(f64, i64)> {
         let (old, is_learned) = (&log.rounds[place], log.has_learned(place, self.when));
         let is_revision = !old.outcome.is_nan() && old.outcome != outcome;
         if old.forecasts.is_empty() || is_learned && !(is_revision && self.given.revises) {
@@ -262,11 +268,13 @@ impl Comparison<'_> {
         if outcome != old.outcome {
             self.found.delivered += usize::from(!is_revision);
             self.revised.extend((is_revision && self.given.revises).then_some(old.time));
-            self.found.received.count(
-                &Issued { outcome, ..*old },
-                &self.series.values,
-                (&self.header.settings, log.level),
-            );
+            if is_scored {
+                self.found.received.count(
+                    &Issued { outcome, ..*old },
+                    &self.series.values,
+                    (&self.header.settings, log.level),
+                );
+            }
         }
         ((outcome, due) != (old.outcome, old.due)).then_some((outcome, due))
     }

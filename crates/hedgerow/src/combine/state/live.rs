@@ -202,7 +202,7 @@ impl Live {
         let evidence =
             settled.settle(&mut series, (header, &self.driver), &mut header.digests(&header.ahead))?;
         series.into_iter().for_each(|(series, _)| series.compact());
-        self.series.iter().for_each(|own| settled.keep_for(&own.series, header.settings.delay));
+        self.series.iter().for_each(|own| settled.keep_for(&own.series, header));
         self.header.keep_evidence(&evidence);
         settled.finish(&mut self.header);
         (self.pools, self.steps) = (self.pooled()?, 0);

@@ -4,12 +4,12 @@ use super::header::Header;
 use super::play::{Purpose, Rounds};
 use super::record::Record;
 use super::series::{Series, Span, TrackLog};
+use crate::Result;
 use crate::combine::driver::Driver;
 use crate::combine::kernel::ModelState;
 use crate::combine::replay::Request;
 use crate::combine::shared::{Evidence, Pools};
 use crate::combine::timing::{PendingRound, expire};
-use crate::{Delay, Result};
 
 /// So many of a series' latest origins stay open.
 pub const OPEN_ROUNDS: usize = 8;
@@ -105,9 +105,12 @@ impl Settled {
     }
 
     /// Notes what a series needs of the pools, whether or not it was settled now.
-    pub fn keep_for(&mut self, series: &Series, delay: Delay) {
+    pub fn keep_for(&mut self, series: &Series, header: &Header) {
+        let delay = header.settings.delay;
         let first_open =
             series.tracks.iter().filter_map(|log| Some(log.rounds.get(log.settled)?.origin(delay))).min();
+        // One that lags a whole window behind would make the others' sums wait without end.
+        let first_open = first_open.filter(|_| series.latest(delay) >= header.quiet_before);
         for cutoff in series.learners.shared.cutoffs() {
             self.open_from = self.open_from.min(first_open.map_or(i64::MAX, |_| cutoff));
             self.cutoffs.extend(Some(cutoff).filter(|cutoff| self.cutoffs.last() != Some(cutoff)));

@@ -74,6 +74,23 @@ pub struct Remembered<'a> {
 pub struct Memory(Series);
 
 impl Memory {
+    /// The times that were forecast at a cutoff, rising, each with its horizon.
+    pub fn window(&self, cutoff: i64) -> Vec<(i64, i32)> {
+        let mut times = Vec::new();
+        for log in &self.0.tracks {
+            let rounds = &log.rounds[log.rounds.partition_point(|round| round.cutoff < cutoff)..];
+            times.extend(
+                rounds
+                    .iter()
+                    .take_while(|round| round.cutoff == cutoff)
+                    .map(|round| (round.time, log.horizon)),
+            );
+        }
+        times.sort_unstable();
+        times.dedup();
+        times
+    }
+
     /// The recent forecasts of a track, oldest first.
     pub fn of(&self, track: &Track) -> impl Iterator<Item = Remembered<'_>> {
         let log = self.0.find(track.horizon, track.level).ok().map(|at| &self.0.tracks[at]);
