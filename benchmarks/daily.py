@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from common import SCRATCH, heading, peak_megabytes, row, run, seconds
 
-DAYS = 72
+DAYS = 71
 
 
 def step(series: int, horizons: int, experts: int, *options: str) -> None:
@@ -26,10 +26,10 @@ def step(series: int, horizons: int, experts: int, *options: str) -> None:
 
     state.unlink(missing_ok=True)
     arguments, times, peaks = ["combine", table, "--outcomes", known, "--state", state, *options], [], []
-    for first in range(0, DAYS - 4, 17):
+    for first in range(0, DAYS - 3, 17):
         write(first, first + 17)
         run(*arguments)
-    for day in range(DAYS - 4, DAYS):
+    for day in range(DAYS - 3, DAYS):
         write(day, day + 1)
         start = time.perf_counter()
         peaks.append(peak_megabytes(*arguments, "-o", SCRATCH / "out.parquet"))

@@ -324,3 +324,10 @@ def test_numbers_with_any_count_of_decimals_are_saved_as_they_are(tmp_path, seed
     whole = hr.combine(frame).combined
     for _, part in frame.groupby("cutoff"):
         same(hr.combine(part, state=tmp_path / "s").combined, whole[part.index])
+
+
+@pytest.mark.parametrize("rows", ["1,10,,\n2,,11,15", "1,10,10,14\n2,,11,15", "1,10,,"])
+def test_an_outcome_under_another_name_does_not_join(cli, rows):
+    cli.combine("time,a,b\n1,10,14\n", *STATE)
+    assert '"price" would join' in cli.error("combine", cli.write("t.csv", f"time,price,a,b\n{rows}\n"), *STATE)
+    assert cli.combine("time,a,b,c\n1,10,14,12\n", *STATE).combined[0] == 12

@@ -38,6 +38,10 @@ def test_a_combiner_opens_whole_and_goes_on(cli, name, repeated):
 
     combined = cli.combine(FOLDER / f"{case['table']}.2.csv", "--state", "s", *case["options"].split()).combined
     expected = np.array(case["forecasts"], float)
+    if case["table"] == "cutoffs":
+        # That release gave nothing back for a window of which only the end was repeated.
+        assert combined.notna().all()
+        combined = combined.mask(np.isnan(expected))
     if same_recipe:
         np.testing.assert_array_equal(combined, expected)
         return

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import panels
 import pytest
+from conftest import read
 
 STATE = ("--state", "s")
 
@@ -63,7 +64,9 @@ def test_what_has_gone_quiet_is_named_and_can_be_retired(cli):
     assert "name the series" in cli.error("retire", "s", status=2)
     assert cli.json("retire", "s", "s2", "--all-quiet") == {"retired": ["s1", "s2"], "series": 3}
     assert (cli.folder / "s").stat().st_size < size
-    np.testing.assert_array_equal(cli.combine(frame[frame.time == 40], *STATE).combined, whole)
+    done = cli.run("combine", cli.write("t.csv", frame), *STATE, "-o", "all.csv")
+    np.testing.assert_array_equal(read(cli.folder / "all.csv").query("time == 40").combined, whole)
+    assert ("matched no" in done.stderr, cli.json("inspect", "s")["series"]) == (False, 3)
     assert hr.retire(cli.folder / "s", "s0").series == 2
 
 
@@ -89,10 +92,10 @@ def test_a_series_that_lags_far_behind_does_not_make_the_state_grow(tmp_path):
 @pytest.mark.parametrize("level", [0, 100])
 def test_a_series_with_28_horizons_and_5_experts_takes_under_100_kb(tmp_path, level):
     random, state = np.random.default_rng(0), tmp_path / "s"
-    keys = pd.MultiIndex.from_product([range(16), range(110), range(1, 29)], names=["series", "cutoff", "time"])
+    keys = pd.MultiIndex.from_product([range(64), range(110), range(1, 29)], names=["series", "cutoff", "time"])
     frame = keys.to_frame(index=False).assign(time=lambda own: own.cutoff + own.time)
-    y = (level + random.normal(size=(16, 140)).cumsum(axis=1))[frame.series, frame.time]
+    y = (level + random.normal(size=(64, 140)).cumsum(axis=1))[frame.series, frame.time]
     frame = frame.assign(y=y, **{f"e{k}": y + random.normal(0, 1 + k, len(y)) for k in range(5)})
     for cutoffs in [(0, 107), (108, 108), (109, 109)]:
         hr.combine(frame[frame.cutoff.between(*cutoffs)], state=state)
-        assert state.stat().st_size < 16 * 100_000
+        assert state.stat().st_size < 64 * 100_000

@@ -99,6 +99,7 @@ pub fn retire(path: &Path, names: &[String], quiet: bool, monitor: &Monitor) -> 
     let retired = state.series().filter(|name| chosen.contains(*name)).map(shown).collect();
     if !chosen.is_empty() {
         state.retire(|name| chosen.contains(name))?;
+        crate::combine::note_retired(&mut state, chosen.into_iter());
         file.replace(|out| state.write(out))?;
     }
     Ok(Retired { retired, series: state.series().len() })

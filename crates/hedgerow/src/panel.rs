@@ -69,6 +69,12 @@ impl<'a> Panel<'a> {
         self.columns.iter().map(move |&column| cell(row, column))
     }
 
+    /// What orders each round among those of all series: its cutoff or, with none, its time.
+    #[doc(hidden)]
+    pub fn origins(&self) -> &'a [i64] {
+        if self.cutoffs.is_empty() { self.times } else { self.cutoffs }
+    }
+
     pub(crate) fn event(&self, round: usize) -> Event {
         self.events.get(round).copied().unwrap_or_default()
     }

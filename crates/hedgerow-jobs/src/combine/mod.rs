@@ -12,6 +12,7 @@ pub use options::{LearningOptions, Options, ScoreKey};
 pub use result::output::Columns;
 pub use result::scorer::Scorer;
 pub use result::summary::Summary;
+pub(crate) use resume::note_retired;
 
 use crate::error::misuse;
 use crate::job::{StateFile, unsaved};

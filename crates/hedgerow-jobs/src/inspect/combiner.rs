@@ -184,7 +184,11 @@ impl Inspection {
         let shown_learners = if full || only.is_some() { usize::MAX } else { MOST_SHOWN };
         Ok(Self {
             rule: settings.rule,
-            loss: settings.loss.to_string(),
+            loss: if tracks.iter().all(|track| track.level.is_some()) && !tracks.is_empty() {
+                "pinball".into()
+            } else {
+                settings.loss.to_string()
+            },
             horizon: settings.delay.horizon(),
             pool: settings.pools(),
             window: state.window(),

@@ -84,6 +84,9 @@ impl Driver {
         request: Request,
     ) -> Result<Replay> {
         self.check(panel)?;
+        // Only rising times can say that an outcome came late.
+        let has_due = panel.due.is_empty() || lines_up(self.settings.delay, panel);
+        let panel = &Panel { due: if has_due { panel.due } else { &[] }, ..*panel };
         let (rounds, width) =
             (panel.outcomes.len(), if request.weights { panel.experts.len() + 1 } else { 0 });
         let mut replay =

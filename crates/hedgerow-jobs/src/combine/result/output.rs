@@ -182,7 +182,7 @@ impl<'a> View<'a> {
         if !self.latest {
             return sheet;
         }
-        let times = if rounds.cutoffs.is_empty() { &rounds.times } else { &rounds.cutoffs };
+        let times = self.prepared.panel().origins();
         let time = |row: usize| times.get(self.round(row * step)).copied().unwrap_or(row as i64);
         let newest = (0..sheet.rows).map(time).max();
         let is_wanted = |&row: &usize| match rounds.has_no_cutoff.get(row * step) {

@@ -1,15 +1,16 @@
 //! Takes a run's outcomes and new rounds into the state.
 
 use super::change::{StateChange, Wording};
-use super::saved_options::{check_settings, remember, starts_pooling};
+use super::newcomers::{changed_ids, check_new_experts, leave_out_retired};
+use super::saved_options::{check_settings, remember, retired_at, starts_pooling};
 use crate::Result;
 use crate::combine::options::Options;
 use crate::combine::prepared::Prepared;
 use crate::combine::timing::rounds::Rounds;
 use crate::combine::timing::vintages::Reconciler;
 use crate::error::refuse;
-use crate::names::{Lookup, near_twins, shown};
-use crate::text::{counted, folded, listed, quoted};
+use crate::names::{Lookup, shown};
+use crate::text::{counted, quoted};
 use hedgerow::combine::{ABSENT, Panel, Replay, Request};
 use hedgerow::internal::{CombinerState, DEFAULT_WINDOW, Delivery, Outcome};
 use std::hash::Hasher;
@@ -86,24 +87,8 @@ pub(crate) fn advance(
     prepared.records.times.clock.into_iter().try_for_each(|clock| state.set_clock(clock))?;
     let known = state.experts().len();
     admit(state, prepared);
-    let lost_target = options
-        .columns
-        .target
-        .as_ref()
-        .filter(|_| continued && prepared.roles.targets.is_empty() && prepared.outcome_table.is_none());
-    let is_outcome = |name: &&String| {
-        crate::combine::schema::vocabulary::OBSERVATIONS
-            .iter()
-            .chain(&["actuals", "outcome", "target", "truth"])
-            .any(|own| *own == folded(name))
-    };
-    if let Some((target, name)) = lost_target.zip(state.experts()[known..].iter().find(is_outcome)) {
-        refuse!(
-            "{}: there is no column {}, and {} would join as an expert; rename it, or --ignore it",
-            prepared.table.name(),
-            quoted(target),
-            quoted(name)
-        );
+    if continued {
+        check_new_experts(state, known, prepared, options)?;
     }
     if continued && has_forecasts {
         let warning =
@@ -112,6 +97,9 @@ pub(crate) fn advance(
     }
     let mut outcomes = std::mem::take(&mut prepared.rounds.arrivals);
     add_other_series(state, prepared, &mut series, &mut outcomes)?;
+    for (name, own) in series.iter().zip(&mut outcomes).filter(|own| !state.has_series(own.0)) {
+        own.retain(|outcome| Some(outcome.time) > retired_at(state, name));
+    }
 
     let (panel, known_series) = (prepared.panel(), state.series().len());
     let delivery = Delivery {
@@ -123,14 +111,17 @@ pub(crate) fn advance(
             .is_some_and(|outcome_table| outcome_table.has_versions),
         allows_jump: options.allow_jump,
     };
-    let mut advance = state.advance(
-        &Panel { tracks: if has_forecasts { panel.tracks } else { &[] }, ..panel },
-        delivery,
-        request,
-    )?;
+    let mut tracks = if has_forecasts { panel.tracks.to_vec() } else { Vec::new() };
+    let retired_rounds = leave_out_retired(state, &panel, &series, &mut tracks);
+    let mut advance = state.advance(&Panel { tracks: &tracks, ..panel }, delivery, request)?;
     let found = &mut advance.found;
+    found.too_old += retired_rounds;
     if let Some(outcome_table) = prepared.outcome_table.as_ref().filter(|own| !own.by_position) {
-        for (name, versions) in outcome_table.unclaimed(series.iter().map(String::as_str)) {
+        for (name, versions) in outcome_table
+            .unclaimed(series.iter().map(String::as_str))
+            .into_iter()
+            .filter(|own| retired_at(state, own.0).is_none())
+        {
             found.unmatched.extend(name, versions.iter().map(|version| version.time).collect());
         }
     }
@@ -156,26 +147,6 @@ pub(crate) fn advance(
     }
     prepared.rounds.warnings.extend(warnings);
     Ok((advance.replay, change))
-}
-
-/// A warning if the series that join seem to be old ones under new ids.
-fn changed_ids(state: &CombinerState, series: &[String]) -> Option<String> {
-    let new: Vec<_> = series.iter().map(String::as_str).filter(|name| !state.has_series(name)).collect();
-    new.first()?;
-    let present: foldhash::HashSet<_> = series.iter().map(String::as_str).collect();
-    let absent: Vec<_> = state.series().filter(|name| !present.contains(name)).collect();
-    if 2 * new.len() < series.len() || 2 * absent.len() < new.len() {
-        return near_twins("series", [absent, new].concat().into_iter().map(shown));
-    }
-    let names = |names: &[&str]| listed(names.iter().map(|name| quoted(&shown(name))));
-    Some(format!(
-        "this run has {} that the state does not know ({}), and lacks {} that it does ({}); ids are compared as text, so if \
-         these are the same, take the run back with `hedgerow undo` and write them as before",
-        counted(new.len(), "series"),
-        names(&new),
-        counted(absent.len(), "series"),
-        names(&absent)
-    ))
 }
 
 /// Matches the table's experts with the state's, in any letter case.

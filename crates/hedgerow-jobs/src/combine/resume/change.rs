@@ -106,16 +106,11 @@ impl Wording<'_> {
     /// Refuses a run that cannot do what it came for.
     pub fn check(&self, Advance { found, jump, .. }: &Advance) -> Result<()> {
         if let Some((round, latest)) = *jump {
-            let origins = if self.prepared.rounds.cutoffs.is_empty() {
-                &self.prepared.rounds.times
-            } else {
-                &self.prepared.rounds.cutoffs
-            };
             refuse!(
                 "{}: the leap from {} to {} looks like a mistyped time, and would shut out the rounds between; mend it, or pass --allow-jump",
                 self.place(round),
                 self.origin(latest),
-                self.origin(origins[round])
+                self.origin(self.prepared.panel().origins()[round])
             );
         }
         let undo = "if that is a mistake of the latest run, take it back with `hedgerow undo`";

@@ -2,8 +2,10 @@
 
 mod advance;
 mod change;
+mod newcomers;
 mod saved_options;
 
 pub(super) use advance::advance;
 pub use change::StateChange;
+pub(crate) use saved_options::note_retired;
 pub(super) use saved_options::recall;

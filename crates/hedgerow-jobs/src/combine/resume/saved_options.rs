@@ -9,7 +9,10 @@ use crate::text::{folded, name_of, quoted, short};
 use clap::ValueEnum;
 use hedgerow::internal::CombinerState;
 use hedgerow::{Delay, Rule, Settings};
+use std::ops::Bound::{Included, Unbounded};
 
+/// What the label of a retired series begins with.
+const RETIRED: &str = "retired ";
 const LIST_BREAK: &str = "\u{1e}";
 
 /// Fills in the column options that an earlier run saved.
@@ -72,6 +75,23 @@ pub(crate) fn recall(options: &mut Options, state: &CombinerState) -> Result<()>
     options.read.decimal =
         options.read.decimal.or_else(|| ValueEnum::from_str(&saved("decimal")?, true).ok());
     check_settings(&options.learning.settings(state.settings())?, state, false)
+}
+
+/// Notes until when some series' rounds were forecast, so that they are not taken for new ones.
+pub(crate) fn note_retired(state: &mut CombinerState, series: impl Iterator<Item = String>) {
+    let latest = state.latest_origin().unwrap_or(i64::MIN).to_string();
+    state.labels_mut().extend(series.map(|name| (format!("{RETIRED}{name}"), latest.clone())));
+}
+
+/// The latest origin at the time when a series was retired, if it was.
+pub(super) fn retired_at(state: &CombinerState, series: &str) -> Option<i64> {
+    let labels = state.labels();
+    // Most states have none, and this is asked for every track.
+    labels
+        .range::<str, _>((Included(RETIRED), Unbounded))
+        .next()
+        .filter(|label| label.0.starts_with(RETIRED))?;
+    labels.get(&format!("{RETIRED}{series}"))?.parse().ok()
 }
 
 fn conflict(saved: &str) -> crate::Error {

@@ -72,16 +72,16 @@ impl CombinerState {
     /// # Errors
     /// As [`replay`](crate::combine::replay()). The state must then be dropped.
     pub fn advance(&mut self, panel: &Panel, delivery: Delivery, request: Request) -> Result<Advance> {
-        let (driver, delay) = (&self.header.driver()?, self.header.settings.delay);
+        let driver = &self.header.driver()?;
         driver.check(panel)?;
         if self.series.iter().any(|own| !own.changes.is_empty()) {
             self.close_run()?;
         }
-        let origins = new_origins(panel, delay, self.latest_origin());
+        let origins = new_origins(panel, self.latest_origin());
         if let Some((origin, latest)) =
             self.header.record.jump(&origins, self.clock()).filter(|_| !delivery.allows_jump)
         {
-            let round = origins_of(panel, delay).iter().position(|&other| other == origin).unwrap_or(0);
+            let round = panel.origins().iter().position(|&other| other == origin).unwrap_or(0);
             return Ok(Advance { jump: Some((round, latest)), ..Advance::default() });
         }
         self.header.record.add_origins(&origins);
@@ -317,9 +317,8 @@ impl Opened<'_> {
                 .map_or(&mut [][..], |at| &mut changes.tracks[at].rounds);
             let (mut anew, mut place) =
                 (changed.iter_mut().filter(|new| !new.forecasts.is_empty()).peekable(), 0);
-            let is_taken = |&round: &usize| {
-                (origins.0.saturating_add(1)..=origins.1).contains(&origins_of(panel, delay)[round])
-            };
+            let is_taken =
+                |&round: &usize| (origins.0.saturating_add(1)..=origins.1).contains(&panel.origins()[round]);
             let notes = &played.notes[played.notes.partition_point(|note| note.track < first_track + at)..];
             let notes = &notes[..notes.partition_point(|note| note.track == first_track + at)];
             let mut forecast_now = Vec::new();
@@ -366,13 +365,9 @@ impl Opened<'_> {
     }
 }
 
-fn origins_of<'a>(panel: &Panel<'a>, delay: Delay) -> &'a [i64] {
-    if delay == Delay::Cutoff { panel.cutoffs } else { panel.times }
-}
-
 /// The origins after `latest` at which the panel has forecasts, rising.
-fn new_origins(panel: &Panel, delay: Delay, latest: Option<i64>) -> Vec<i64> {
-    let (all, mut origins, mut before) = (origins_of(panel, delay), Vec::new(), Vec::new());
+fn new_origins(panel: &Panel, latest: Option<i64>) -> Vec<i64> {
+    let (all, mut origins, mut before) = (panel.origins(), Vec::new(), Vec::new());
     for track in panel.tracks {
         let is_new = |&round: &usize| Some(all[round]) > latest && !panel.forecasts(round).all(f64::is_nan);
         let own = track.rounds.clone().filter(is_new).map(|round| all[round]);

@@ -126,8 +126,7 @@ pub(super) fn compare(
     let (changes, corrected, revised, revised_too_late) = Default::default();
     let mut comparison =
         Comparison { series, header, given, when, found, changes, corrected, revised, revised_too_late };
-    let (origins, mut tracks) =
-        (if when.0 == Delay::Cutoff { panel.cutoffs } else { panel.times }, given.tracks);
+    let (origins, mut tracks) = (panel.origins(), given.tracks);
     for (log, model) in series.tracks.iter().zip(&series.learners.models) {
         let all = tracks.first().filter(|track| (track.horizon, track.level) == (log.horizon, log.level));
         tracks = &tracks[usize::from(all.is_some())..];

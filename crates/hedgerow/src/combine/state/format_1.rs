@@ -3,7 +3,7 @@
 use super::combiner_state::{CombinerState, Run, Stored};
 use super::header::Header;
 use super::layout::Converter;
-use super::record::Score;
+use super::score::Score;
 use super::series::{Issued, Series, TrackLog};
 use crate::Result;
 use crate::combine::kernel::ModelState;

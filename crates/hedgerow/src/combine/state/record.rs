@@ -1,5 +1,6 @@
 //! How the issued forecasts did, over all series.
 
+use super::score::Score;
 use super::series::{Issued, Values};
 use crate::clock::Clock;
 use crate::{Loss, Settings};
@@ -12,17 +13,6 @@ const DAY: i64 = 86_400_000_000;
 const PLAUSIBLE_GAP: i64 = 300 * DAY;
 /// What stands in for the step while only one date is known.
 const FIRST_STEP: i64 = 200 * DAY;
-
-/// Sums over the rounds whose outcomes have arrived.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Score {
-    /// How many there are.
-    pub rounds: f64,
-    /// The combined forecast's loss.
-    pub combined: f64,
-    /// The plain mean's.
-    pub mean: f64,
-}
 
 /// How often outcomes lay below a quantile, or below an end of an interval. One on an end is inside.
 #[derive(Clone, Copy, Debug)]
@@ -59,12 +49,6 @@ impl Score {
             let loss = |forecast| level.map_or(settings.loss, Loss::Pinball).of(forecast, round.outcome);
             Self { rounds: 1.0, combined: loss(round.combined), mean: loss(total / count) }
         })
-    }
-
-    pub(super) fn add(&mut self, other: Self) {
-        self.rounds += other.rounds;
-        self.combined += other.combined;
-        self.mean += other.mean;
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a state keeps for one series. A run's changes to it have the same form, with no learners.
 
-use super::record::Score;
+use super::score::Score;
 use crate::Delay;
 use crate::combine::kernel::ModelState;
 use crate::combine::shared::SharedState;
