@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from common import BINARY, SCRATCH, best_time, heading, row, run, seconds, versus
-from tables import frame, peak_megabytes
+from common import BINARY, SCRATCH, best_time, heading, peak_megabytes, row, run, seconds, versus
+from tables import frame
 
 EXTRAS = [
     "",

@@ -1,7 +1,7 @@
 """States in format 2, and how the version that saved them went on.
 
-`fixtures/format_2` is frozen. Each state saw `<table>.csv` with the options in `expected.json`: in one run up to its day
-12, and then in a run for day 13. What is expected is what `inspect` showed, and the forecasts for the days after those.
+`fixtures/format_2` is frozen. Each state saw `<table>.csv` with the options in `expected.json`: in one run up to
+day 12, and then in a run for day 13. What is expected is what `inspect` showed, and the forecasts for the later days.
 """
 
 import json

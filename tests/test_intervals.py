@@ -48,7 +48,8 @@ def test_a_state_can_begin_intervals_later(cli):
     frame = panels.wide()
     cli.combine(frame[:20], "--state", "s")
     output = cli.combine(frame[20:], "--state", "s", "--level", 80)
-    assert list(output[ENDS[1]].isna()) == [True] + [False] * 9
+    # The open rounds are played again, so there are errors to go by at once.
+    assert (output[ENDS[1]] > output.combined).all()
     assert list(output.combined) == list(cli.combine(frame).combined[20:])
 
 

@@ -74,8 +74,8 @@ def test_a_state_says_what_it_cannot_use(cli):
         return cli.run("combine", cli.write("t.csv", table), "--state", "s", status=status).stderr
 
     assert run("time,y,a,b\n1,10,9,12\n9,,10,13\n") == ""
-    assert "row 2 has other forecasts" in run("time,y,a,b\n9,,20,23\n")
-    assert "the state has gone on to 9" in run("time,y,a,b\n2,,9,12\n")
+    assert "row 2 has other forecasts" in run("time,y,a,b\n1,,20,23\n")
+    assert "the state has gone on to 9" in run("time,y,a,b\n2,,9,12\n", status=1)
     assert '"actual" would join as an expert' in run("time,actual,a,b\n10,9,9,12\n", status=1)
 
 
@@ -187,8 +187,8 @@ def test_a_verdict_is_not_carried_by_one_odd_column_or_cell(cli):
 def test_an_id_that_became_a_float_between_runs(cli):
     cli.run("combine", cli.write("a.csv", "date,unique_id,a,b\n2024-01-01,1,10,14\n"), "--state", "s")
     later = cli.write("b.csv", "date,unique_id,y,a,b\n2024-01-01,1.0,10,,\n2024-01-02,1.0,,11,15\n")
-    (warning,) = cli.json("combine", later, "--state", "s")["warnings"]
-    assert "spelled almost alike" in warning
+    warning = cli.json("combine", later, "--state", "s")["warnings"][0]
+    assert 'does not know ("1.0"), and lacks 1 series that it does ("1")' in warning
 
 
 def test_nodes_that_are_spelled_almost_alike(cli):

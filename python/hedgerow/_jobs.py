@@ -153,5 +153,5 @@ def undo(path: str | os.PathLike[str]) -> Result:
 
 
 def retire(path: str | os.PathLike[str], series: str | Iterable[object] = (), *, all_quiet: bool = False) -> Result:
-    """Drops series from a state file for good: those named and, with `all_quiet`, those that `inspect` lists as quiet."""
+    """Drops series from a state file for good: those named and, with `all_quiet`, all that have gone quiet."""
     return _result(_native.retire(path, [series] if isinstance(series, str) else list(map(str, series)), all_quiet))
