@@ -49,7 +49,7 @@ def test_a_state_can_begin_intervals_later(cli):
     cli.combine(frame[:20], "--state", "s")
     output = cli.combine(frame[20:], "--state", "s", "--level", 80)
     # The open rounds are played again, so there are errors to go by at once.
-    assert (output[ENDS[1]] > output.combined).all()
+    assert (output[ENDS[1]] < output.combined).all()
     assert list(output.combined) == list(cli.combine(frame).combined[20:])
 
 
