@@ -126,11 +126,7 @@ pub(crate) fn advance(
         }
     }
     // A first table often has history from before its forecasts, and a hub's outcomes have series that nobody forecasts.
-    if known_series == 0
-        && found.unmatched.count > 0
-        && panel.outcomes.iter().any(|outcome| !outcome.is_nan())
-        || prepared.hub.is_some()
-    {
+    if known_series == 0 && panel.outcomes.iter().any(|outcome| !outcome.is_nan()) || prepared.hub.is_some() {
         found.unmatched = Default::default();
     }
     let wording = Wording { prepared, state };

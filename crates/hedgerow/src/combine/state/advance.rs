@@ -305,11 +305,11 @@ impl Opened<'_> {
         delay: Delay,
         replay: &mut Replay,
     ) {
-        let Some(Given { panel, tracks: given, origins, .. }) = self.given else { return };
+        let Some(given @ Given { panel, .. }) = self.given else { return };
         let (Series { tracks: logs, values, .. }, changes) = (&self.series, &mut self.changes);
         let [width, ends] =
             [&replay.weights, &replay.bounds].map(|own| own.len() / replay.combined.len().max(1));
-        for track in given {
+        for track in given.tracks {
             let Ok(at) = self.series.find(track.horizon, track.level) else { continue };
             let (log, start) = (&logs[at], tracks[at].rounds.start);
             let changed = changes
@@ -317,12 +317,10 @@ impl Opened<'_> {
                 .map_or(&mut [][..], |at| &mut changes.tracks[at].rounds);
             let (mut anew, mut place) =
                 (changed.iter_mut().filter(|new| !new.forecasts.is_empty()).peekable(), 0);
-            let is_taken =
-                |&round: &usize| (origins.0.saturating_add(1)..=origins.1).contains(&panel.origins()[round]);
             let notes = &played.notes[played.notes.partition_point(|note| note.track < first_track + at)..];
             let notes = &notes[..notes.partition_point(|note| note.track == first_track + at)];
             let mut forecast_now = Vec::new();
-            for round in track.rounds.clone().filter(is_taken) {
+            for round in given.taken(track.rounds.clone()) {
                 let identity = panel.identity(round);
                 let is_next = log.rounds.get(place + 1).is_some_and(|next| next.identity() == identity);
                 let Ok(found) = (if is_next { Ok(place + 1) } else { log.place(identity) }) else { continue };

@@ -29,6 +29,15 @@ pub(super) struct Given<'a> {
     pub reissued: &'a [i64],
 }
 
+impl Given<'_> {
+    /// Those of a track's rounds that are taken now.
+    pub fn taken(&self, rounds: Range<usize>) -> Range<usize> {
+        let origins = &self.panel.origins()[rounds.clone()];
+        let after = |last: i64| rounds.start + origins.partition_point(|&origin| origin <= last);
+        after(self.origins.0)..after(self.origins.1)
+    }
+}
+
 /// How often something happened, and where first.
 #[derive(Clone, Debug, Default)]
 pub struct Examples {
@@ -126,13 +135,12 @@ pub(super) fn compare(
     let (changes, corrected, revised, revised_too_late) = Default::default();
     let mut comparison =
         Comparison { series, header, given, when, found, changes, corrected, revised, revised_too_late };
-    let (origins, mut tracks) = (panel.origins(), given.tracks);
+    let mut tracks = given.tracks;
     for (log, model) in series.tracks.iter().zip(&series.learners.models) {
         let all = tracks.first().filter(|track| (track.horizon, track.level) == (log.horizon, log.level));
         tracks = &tracks[usize::from(all.is_some())..];
         let all = all.map_or(0..0, |track| track.rounds.clone());
-        let [start, end] = [given.origins.0, given.origins.1]
-            .map(|last| all.start + origins[all.clone()].partition_point(|&origin| origin <= last));
+        let Range { start, end } = given.taken(all.clone());
         let latest = log.rounds.last().map(Issued::identity);
         let fresh = start + (start..end).take_while(|&round| Some(panel.identity(round)) <= latest).count();
         let mut changed = TrackLog {
