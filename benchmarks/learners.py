@@ -87,7 +87,7 @@ def arrays(shape: tuple[int, int, int], compiled: Any) -> None:
     )
 
 
-def hedging(name: str, compiled: Any, **options: float) -> None:
+def hedging(name: str, compiled: Any, **options: Any) -> None:
     def ours(losses: Any) -> float:
         hedge = hr.Hedge(losses.shape[1], **options)
         hedge.play(losses)

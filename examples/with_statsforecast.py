@@ -1,20 +1,27 @@
-"""statsforecast's backtest and forecasts go straight in, and combined forecasts and intervals come out."""
+"""statsforecast's and mlforecast's models, combined from their backtests to a forecast with intervals."""
 
 import hedgerow as hr
 import pandas as pd
+from mlforecast import MLForecast
+from sklearn.linear_model import LinearRegression
 from statsforecast import StatsForecast, models
 from statsmodels.datasets import macrodata
 
 # US quarterly economic series, which are in the public domain.
 data = macrodata.load_pandas().data.assign(ds=pd.date_range("1959-01-01", periods=203, freq="QS"))
 history = data.melt("ds", ["unemp", "infl", "tbilrate"], var_name="unique_id", value_name="y")
-forecaster = StatsForecast(
-    [models.Naive(), models.SeasonalNaive(4), models.HistoricAverage(), models.RandomWalkWithDrift()], freq="QS"
+
+classical = StatsForecast([models.Naive(), models.SeasonalNaive(4), models.WindowAverage(8)], freq="QS")
+learned = MLForecast(LinearRegression(), freq="QS", lags=[1, 2, 3, 4])
+
+# Both must use the same windows. Each window's `cutoff` tells hedgerow what was known.
+windows = {"df": history, "h": 4, "n_windows": 40, "step_size": 1}
+backtest = classical.cross_validation(**windows).merge(
+    learned.cross_validation(**windows).drop(columns="y"), on=["unique_id", "ds", "cutoff"]
 )
+future = classical.forecast(df=history, h=4).merge(learned.fit(history).predict(4), on=["unique_id", "ds"])
 
-backtest = forecaster.cross_validation(df=history, h=2, n_windows=80, level=[80])
-future = forecaster.forecast(df=history, h=2, level=[80])
-result = hr.combine([backtest, future])
-
+result = hr.combine(backtest, level=[80, 95])
 print(result)
-print(result.frame.tail(len(future))[["unique_id", "ds", "combined", "combined-lo-80", "combined-hi-80"]].to_string())
+forecasts = result.predict(future).frame
+print(forecasts[["unique_id", "ds", "combined", "combined-lo-80", "combined-hi-80"]])

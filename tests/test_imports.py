@@ -12,7 +12,7 @@ LAYERS = {
     "hedgerow": ["arena", "combine allocate game concept score", "oracle settings", "rule panel", "store loss", "simd"],
     "hedgerow/combine": ["combiner", "state", "driver", "shared stage", "kernel", "method timing", "replay slots"],
     "hedgerow-jobs": [
-        "amend",
+        "amend spelling",
         "inspect simulate",
         "combine hedge solve concept",
         "job schema",

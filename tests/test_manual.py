@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -37,3 +38,12 @@ def test_a_page(page, tmp_path):
 def test_help_has_examples_and_completions_know_the_command(cli, command):
     assert f"Examples:\n  hedgerow {command} " in cli.run(command, "--help").stdout
     assert command in cli.run("completions", "bash").stdout
+
+
+@pytest.mark.parametrize("library", ["statsforecast", "sktime"])
+def test_an_example_goes_from_a_backtest_to_intervals(library):
+    forecasts = runpy.run_path(ROOT / "examples" / f"with_{library}.py")["forecasts"]
+    assert forecasts.filter(like="combined").notna().all().all()
+    assert (forecasts["combined-lo-95"] < forecasts.combined).all() and (
+        forecasts.combined < forecasts["combined-hi-80"]
+    ).all()

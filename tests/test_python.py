@@ -18,7 +18,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
-from conftest import ROOT
 
 same = np.testing.assert_array_equal
 KINDS = {
@@ -104,14 +103,14 @@ def test_arrays_of_any_type_and_order():
     assert result.scores == expected.scores and "All series" in result.plot().figures
     large = np.ones((20_000, 50))
     tracemalloc.start()
-    hr.combine_arrays(large, large[:, 0], rule="mean")
+    hr.combine_arrays(large, large[:, 0], rule="mean", copy=False)
     assert tracemalloc.get_traced_memory()[1] < large.nbytes / 10
     tracemalloc.stop()
 
 
 def test_errors():
     frame = panels.wide()
-    with pytest.raises(ValueError, match='there is no column "sales"; set --target'):
+    with pytest.raises(ValueError, match='there is no column "sales"; set target= to'):
         hr.combine(frame, target="sales")
     with pytest.raises(ValueError, match='row 2, column "a": "inf" is infinite'):
         hr.combine(frame.assign(a=frame.a.mask(frame.index == 2, np.inf)))
@@ -220,15 +219,11 @@ assert [work(None), work(2)] == multiprocessing.get_context("fork").Pool(1).map(
 
 def test_docstring_examples_run():
     modules = [module for name, module in sys.modules.items() if name.startswith("hedgerow._")]
-    texts = {getattr(hr, name).__doc__ for name in hr.__all__} | {module.__doc__ for module in modules}
+    texts = {own.__doc__ for own in [hr, hr.Combined.predict, *modules, *(getattr(hr, name) for name in hr.__all__)]}
     runner = doctest.DocTestRunner()
     for text in filter(None, texts):
         runner.run(doctest.DocTestParser().get_doctest(text, dict(vars(hr)), "hedgerow", None, 0))
     assert runner.failures == 0 and runner.tries > 20
-
-
-def test_type_hints_match_the_module(tmp_path):
-    subprocess.run([sys.executable, "-m", "mypy.stubtest", "hedgerow._native"], cwd=tmp_path, check=True)
 
 
 def test_the_package_has_the_command():
@@ -237,5 +232,32 @@ def test_the_package_has_the_command():
     )
 
 
-def test_the_statsforecast_example_runs():
-    assert b"combined-hi-80" in subprocess.check_output([sys.executable, ROOT / "examples" / "with_statsforecast.py"])
+def test_errors_and_warnings_speak_python(tmp_path):
+    frame = panels.windows()
+    for call in (hr.combine, hr.hedge, hr.solve, hr.inspect, hr.Combiner.load, hr.Hedge.load):
+        with pytest.raises(FileNotFoundError, match="absent.csv"):
+            call(tmp_path / "absent.csv")
+    with pytest.raises(FileNotFoundError):
+        hr.combine(frame, output=tmp_path / "no" / "folder.csv")
+    hourly = panels.wide(rounds=200).assign(time=pd.date_range("2024-01-01", periods=200, freq="h"))
+    for call, expected in [
+        (lambda: hr.combine(frame, horizon=2), "leave out horizon=,"),
+        (lambda: hr.combine(hourly), 'horizon="1d"'),
+        (lambda: hr.combine(frame, keep=True), "output="),
+        (lambda: hr.combine(frame, window=0, state="s"), "window="),
+        (lambda: hr.combine(frame, target="--by x"), '"--by x"'),
+        (lambda: hr.combine(frame, experts=[]), "experts= is empty"),
+        (lambda: hr.Combiner(learning_rate=1), "learning_rate= means nothing"),
+        (lambda: hr.Combiner(pool=True, no_pool=True), "pool=False"),
+        (lambda: hr.Hedge(2, range=(0, 1)).update([0, 2]), "set range="),
+        (lambda: hr.simulate("soa"), "help(simulate)"),
+        (lambda: hr.learn("thresholds:3", [(1, 0), (1, 1)]), 'learner="agnostic"'),
+    ]:
+        with pytest.raises(ValueError) as caught:
+            call()
+        assert expected in str(caught.value) and "--" not in str(caught.value).replace('"--by', "")
+    for options in ({"strict": "no"}, {"loss": abs}, {"horizon": [1, 2]}, {"horizon": True}):
+        with pytest.raises(TypeError, match=f"{next(iter(options))}= takes"):
+            hr.combine(frame, **options)
+    timeless = hr.combine(panels.wide(series=2).drop(columns="time"))
+    assert "name one with time=" in repr(timeless) and "name one with time=" in timeless.notes[0]

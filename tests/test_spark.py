@@ -1,11 +1,16 @@
 """A real local Spark."""
 
 import os
+import socket
+import subprocess
 import sys
+from types import SimpleNamespace
 
 import hedgerow as hr
 import numpy as np
+import pandas as pd
 import panels
+import pyarrow as pa
 import pytest
 from pyspark.sql import SparkSession
 
@@ -81,3 +86,53 @@ def test_names_may_hold_dots(spark):
     assert result.sort_values(["store.id", "time"]).to_dict("list") == expected.sort_values(
         ["store.id", "time"]
     ).to_dict("list")
+
+
+@pytest.mark.parametrize("zone", ["Etc/UTC", "America/New_York"])
+def test_timestamps_in_any_zone(spark, zone):
+    frame = panels.wide(series=3, rounds=60)
+    frame = frame.assign(time=pd.Timestamp("2024-11-02", tz="UTC") + pd.to_timedelta(frame.time, "h"))
+    spark.conf.set("spark.sql.session.timeZone", zone)
+    result = hr.spark.combine(spark.createDataFrame(pa.table(frame)), horizon="3h", pool=False).toArrow().to_pandas()
+    spark.conf.unset("spark.sql.session.timeZone")
+    result = result.sort_values(["series", "time"])
+    assert list(result.time) == list(frame.time)
+    np.testing.assert_array_equal(result.combined, hr.combine(frame, horizon="3h", pool=False).combined)
+
+
+def test_a_long_table_whose_sample_and_buckets_lack_models(spark):
+    frame = panels.wide(series=40).assign(d=lambda frame: frame.a + 1, e=lambda frame: frame.b - 1)
+    long = frame.melt(["series", "time", "y"], var_name="model").query("model != 'c' or series == series.max()")
+    options = {"level": 80, "ignore": "d", "prior": {"e": 2}}
+    result = hr.spark.combine(spark.createDataFrame(long), **options).toPandas().sort_values(["series", "time"])
+    expected = hr.combine(long, **options).frame
+    pd.testing.assert_frame_equal(result.reset_index(drop=True), expected.reset_index(drop=True), check_exact=True)
+
+
+def test_partitions_may_be_auto():
+    for setting, buckets in [("auto", 200), ("12", 12)]:
+        session = SimpleNamespace(conf={"spark.sql.shuffle.partitions": setting})
+        assert hr.spark._default_buckets(session) == buckets
+
+
+def test_spark_connect():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    script = f"""
+import hedgerow as hr, numpy as np, panels
+from pyspark.sql import SparkSession
+settings = {{
+    "spark.connect.grpc.binding.address": "127.0.0.1", "spark.connect.grpc.binding.port": {port},
+    "spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false", "spark.sql.shuffle.partitions": 3,
+    "spark.sql.session.timeZone": "Asia/Tokyo",
+}}
+spark = SparkSession.builder.remote("local[2]").config(map=settings).getOrCreate()
+frame = panels.windows(series=5).sort_values(["unique_id", "cutoff", "ds"])
+result = hr.spark.combine(spark.createDataFrame(frame), level=80)
+assert ".connect." in type(result).__module__
+result = result.toPandas().sort_values(["unique_id", "cutoff", "ds"]).filter(like="combined")
+np.testing.assert_array_equal(result, hr.combine(frame, level=80).frame.filter(like="combined"))
+spark.stop()
+"""
+    environment = {**os.environ, "PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    subprocess.run([sys.executable, "-c", script], cwd=os.path.dirname(__file__), env=environment, check=True)

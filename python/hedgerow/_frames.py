@@ -22,6 +22,16 @@ def is_path(table: object) -> bool:
     return isinstance(table, str | os.PathLike)
 
 
+def is_table(value: object) -> bool:
+    """Whether it has named columns, as opposed to an array or a list."""
+    return is_path(value) or isinstance(value, Mapping) or bool(library(value)) or hasattr(value, "__arrow_c_stream__")
+
+
+def numbered(count: int) -> list[str]:
+    """Names for columns that are only counted. They sort as they count."""
+    return [str(at).zfill(len(str(count - 1))) for at in range(count)]
+
+
 def floats(values: Any, what: str) -> Floats:
     """An array of doubles, with no copy if it is one. Masked values become NaN."""
     if np.ma.isMaskedArray(values):
@@ -38,30 +48,98 @@ def check_aligned(forecasts: Any, outcomes: Any) -> None:
         raise ValueError("the forecasts and the outcomes have different indexes; align them, as with .reindex")
 
 
-def aligned(table: Any) -> Any:
-    """A dict that holds pandas Series as a frame, so that they pair up by their index. Anything else as it is."""
+def collected(table: Any) -> Any:
+    """A table that can be read more than once. A dict that holds pandas Series pairs them up by their index."""
     if isinstance(table, Mapping) and any(library(values) == "pandas" for values in table.values()):
         return importlib.import_module("pandas").DataFrame(table)
-    return table
+    if library(table) == "polars" and hasattr(table, "collect"):
+        return table.collect()
+    if library(table) in ("pandas", "polars") and len(table.shape) == 2 or is_path(table) or isinstance(table, Mapping):
+        return table
+    if library(table) in ("pandas", "polars") or not hasattr(table, "__arrow_c_stream__"):
+        raise TypeError(
+            f"a table must be a pandas, Polars, Arrow or DuckDB table, a dict of columns or a path, not "
+            f"{type(table).__name__}" + "; for arrays, use combine_arrays" * isinstance(table, np.ndarray)
+        )
+    if importlib.util.find_spec("polars") and not importlib.util.find_spec("pyarrow"):
+        return importlib.import_module("polars").DataFrame(table)
+    return importlib.import_module("pyarrow").table(table)
 
 
-def index_levels(frame: Any, *, numbers: bool) -> dict[str, Any]:
-    """The levels of a pandas index that no column repeats."""
-    levels = {}
-    for number, name in enumerate(frame.index.names):
-        values = frame.index.get_level_values(number)
-        if name not in frame.columns and (numbers or values.dtype.kind not in "iuf"):
-            levels[f"__index_level_{number}__" if name is None else str(name)] = values
-    return levels
+def copied(frame: Any) -> Any:
+    """A frame that shares no memory that can change. Polars and Arrow frames may rest on NumPy's."""
+    match library(frame):
+        case "pandas":
+            return frame.copy()
+        case "polars":
+            return frame.with_columns(own.gather(np.arange(len(own))) for own in frame if own.dtype.is_numeric())
+        case "pyarrow":
+            return frame.take(np.arange(len(frame)))
+    return {name: values.copy() if hasattr(values, "copy") else list(values) for name, values in frame.items()}
+
+
+def label(name: object) -> str:
+    """What a column is called in options and messages. Of a name with several levels, one that stands alone will do."""
+    parts = [part for part in name if part != ""] if isinstance(name, tuple) else [name]
+    return str(parts[0] if len(parts) == 1 else name)
+
+
+def with_labels(options: dict[str, Any], frame: Any) -> dict[str, Any]:
+    """The options, with each name of a pandas column that has several levels as its `label`."""
+    if library(frame) != "pandas" or frame.columns.nlevels == 1:
+        return options
+    names = set(frame.columns)
+
+    def labelled(value: Any) -> Any:
+        if isinstance(value, tuple) and value in names:
+            return label(value)
+        if isinstance(value, dict):
+            return {labelled(name): weight for name, weight in value.items()}
+        return [labelled(item) for item in value] if isinstance(value, list | tuple) else value
+
+    return {name: labelled(value) for name, value in options.items()}
+
+
+def _level_names(frame: Any) -> list[str]:
+    names = list(frame.index.names)
+    unique = [None if names.count(name) > 1 else name for name in names]
+    return [f"__index_level_{at}__" if name is None else label(name) for at, name in enumerate(unique)]
+
+
+def index_levels(frame: Any) -> dict[str, Any]:
+    """The levels of a pandas index that no column repeats. A lone, unnamed index of numbers only counts the rows."""
+    if list(frame.index.names) == [None] and frame.index.dtype.kind in "iuf":
+        return {}
+    columns = set(map(label, frame.columns))
+    return {
+        name: frame.index.get_level_values(at) for at, name in enumerate(_level_names(frame)) if name not in columns
+    }
 
 
 def with_index(table: Any) -> Any:
     """A table for the compiled module, with the number of its first columns that are levels of its index."""
-    if library(table) != "pandas" or not hasattr(table, "columns"):
+    if library(table) != "pandas":
         return native(table)
-    # A lone index of numbers with no name only counts the rows.
-    levels = index_levels(table, numbers=list(table.index.names) != [None])
+    levels = index_levels(table)
     return native(table, levels), len(levels)
+
+
+def matrix(value: Any, what: str, options: dict[str, Any]) -> Any:
+    """An array of doubles, or a table. A pandas index labels the rows, which is noted in `options`."""
+    if isinstance(value, np.ndarray) or not is_table(value):
+        array = floats(value, what)
+        if array.ndim != 2:
+            raise ValueError(f"{what} must have 2 dimensions, not {array.ndim}")
+        return array if array.flags.forc and array.flags.aligned else array.copy()
+    table = collected(value)
+    if library(table) != "pandas":
+        return native(table)
+    # Beside a column of names, as after sorting or filtering, an unnamed index of numbers says nothing.
+    has_names = table.shape[1] > 0 and table.dtypes.iloc[0].kind not in "fiub"
+    if not index_levels(table) and (has_names or table.index.tolist() == list(range(len(table)))):
+        return native(table)
+    options.setdefault("labels", "both")
+    return native(table, {"__index_level_0__": table.index.map(label)})
 
 
 def _plain(values: Any) -> Any:
@@ -89,9 +167,9 @@ def _arrow(values: Any) -> Any:
 
 
 def native(table: Any, levels: Mapping[str, Any] | None = None) -> Any:
-    """A table as the compiled module takes it. `levels` are further columns, from a pandas index."""
-    if library(table) == "pandas" and hasattr(table, "columns"):
-        columns = [*(levels or {}).items(), *((str(name), values) for name, values in table.items())]
+    """A `collected` table as the compiled module takes it. `levels` are further columns, from a pandas index."""
+    if library(table) == "pandas":
+        columns = [*(levels or {}).items(), *((label(name), values) for name, values in table.items())]
         if importlib.util.find_spec("pyarrow"):
             return importlib.import_module("pyarrow").table(
                 [_arrow(values) for _, values in columns], [name for name, _ in columns]
@@ -101,15 +179,11 @@ def native(table: Any, levels: Mapping[str, Any] | None = None) -> Any:
         return {name: _plain(values) for name, values in columns}
     if isinstance(table, Mapping):
         return {name: _plain(values) for name, values in table.items()}
-    if library(table) == "polars" and hasattr(table, "width"):
+    if library(table) == "polars":
         # Polars exports a column of nulls in a form that Arrow rejects.
         polars = importlib.import_module("polars")
         return table.cast({polars.Null: polars.Float64}) if polars.Null in table.dtypes else table
-    if is_path(table) or hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema"):
-        return table
-    raise TypeError(
-        f"a table must be a pandas, Polars or Arrow frame, a dict of columns or a path, not {type(table).__name__}"
-    )
+    return table
 
 
 def stacked(frames: Sequence[Any]) -> Any:
@@ -121,6 +195,13 @@ def stacked(frames: Sequence[Any]) -> Any:
             return importlib.import_module("polars").concat(frames, how="diagonal_relaxed")
         case kinds if kinds == {"pyarrow"}:
             return importlib.import_module("pyarrow").concat_tables(frames, promote_options="permissive")
+        case _ if all(isinstance(frame, Mapping) for frame in frames):
+            names = {name: None for frame in frames for name in frame}
+            counts = [len(next(iter(frame.values()), ())) for frame in frames]
+            parts = list(zip(frames, counts, strict=True))
+            return {
+                name: [own for frame, count in parts for own in frame.get(name, [np.nan] * count)] for name in names
+            }
     raise TypeError("several tables must be frames of one kind, or all paths")
 
 
@@ -128,15 +209,21 @@ def picked(frame: Any, names: Sequence[str], rows: NDArray[np.uint32]) -> Any:
     """Some columns, at some rows."""
     match library(frame):
         case "pandas":
-            frame = frame.iloc[rows, [at for at, name in enumerate(frame.columns) if str(name) in names]]
+            frame = frame.iloc[rows, [at for at, name in enumerate(frame.columns) if label(name) in names]]
             # A level that is no key, such as a long table's model, says nothing of the rows that it stands for.
-            spare = [name for name in frame.index.names if name is not None and str(name) not in names]
+            spare = [at for at, name in enumerate(_level_names(frame)) if name not in names]
             return frame.droplevel(spare) if 0 < len(spare) < frame.index.nlevels else frame
         case "polars":
             return frame.select(names)[rows] if names else frame.select()
         case "pyarrow":
             return frame.select(names).take(rows)
-    return {name: np.asarray(frame[name])[rows] for name in names}
+    return {name: np.asarray(values)[rows] for name, values in frame.items() if str(name) in names}
+
+
+def without_index(frame: Any, keys: Sequence[str]) -> Any:
+    """A pandas frame in which the levels that are `keys` have become columns."""
+    levels = {name: values for name, values in index_levels(frame).items() if name in keys}
+    return frame.reset_index(drop=True).assign(**levels)
 
 
 def extended(frame: Any, columns: Mapping[str, Any]) -> Any:

@@ -241,7 +241,7 @@ impl Command {
                 answer(&simulate::Pairings::default(), options.common.json)
             }
             Self::Simulate { options } => {
-                job(&options.common, &[], monitor, || simulate::run(&options, monitor))
+                job(&options.common, &[], monitor, || simulate::run(&options, None, monitor))
             }
             Self::Inspect { file, series, json, report } => {
                 let common = Common { json, report, ..Common::default() };

@@ -44,7 +44,8 @@ pub fn main(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {
         Ok(status) => status,
         Err(Error::ClosedPipe) => 0,
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {}", hedgerow_jobs::text::inert(&error.to_string()));
+            let message = hedgerow_jobs::spelling::for_command(&error.to_string());
+            let _ = writeln!(std::io::stderr(), "error: {}", hedgerow_jobs::text::inert(&message));
             if matches!(error, Error::Usage(_)) { 2 } else { 1 }
         }
     }

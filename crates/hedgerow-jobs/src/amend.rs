@@ -8,7 +8,8 @@ use crate::text::{counted, inert, listed};
 use crate::{Error, Result};
 use hedgerow::Monitor;
 use hedgerow::allocate::Hedge;
-use hedgerow::internal::{CombinerState, Kind, Sections};
+use hedgerow::combine::state::CombinerState;
+use hedgerow::store::{Kind, Sections};
 use serde::Serialize;
 use std::fmt;
 use std::path::Path;
@@ -50,7 +51,7 @@ pub fn undo(path: &Path, monitor: &Monitor) -> Result<Undone> {
         Nothing,
     }
     let (file, before) = open(path, monitor, |state| match state.kind {
-        Kind::Combine => CombinerState::read(state).map(|mut state| {
+        Kind::Combine => CombinerState::read(state, &Default::default()).map(|mut state| {
             state.undo().then(|| {
                 if state.labels().is_empty() && state.series().len() == 0 {
                     Before::Nothing
@@ -91,7 +92,7 @@ pub fn retire(path: &Path, names: &[String], quiet: bool, monitor: &Monitor) -> 
             "name the series to retire, or pass --all-quiet for those that `hedgerow inspect` lists as quiet"
         );
     }
-    let (file, mut state) = open(path, monitor, CombinerState::read)?;
+    let (file, mut state) = open(path, monitor, |state| CombinerState::read(state, &Default::default()))?;
     let mut chosen: foldhash::HashSet<String> = find_series(&state, names)?.into_iter().collect();
     if quiet {
         chosen.extend(Inspection::of(&mut state, None, false)?.quiet_series.into_iter().map(|own| own.key));

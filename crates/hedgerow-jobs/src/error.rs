@@ -6,9 +6,12 @@ pub enum Error {
     /// The options do not make sense, whatever the data.
     #[error("{0}")]
     Usage(String),
-    /// The data cannot be used, or a file cannot be read or written.
+    /// The data cannot be used.
     #[error("{0}")]
     Input(String),
+    /// The system refused to read or write a file.
+    #[error("{1}")]
+    File(std::io::ErrorKind, String),
     /// The job was stopped, and has no partial answer.
     #[error("stopped before the end; no file was changed")]
     Interrupted,
@@ -35,13 +38,17 @@ impl Error {
     /// What the system said about a file.
     pub fn file(name: impl std::fmt::Display, error: &std::io::Error) -> Self {
         use std::io::ErrorKind::*;
-        Self::Input(match error.kind() {
+        let message = match error.kind() {
             BrokenPipe => return Self::ClosedPipe,
             NotFound => format!("{name}: no such file or folder; check the path"),
             StorageFull => format!("{name}: the disk is full; free some space and run again"),
             UnexpectedEof => format!("{name}: the file is cut short; fetch or save it again"),
             _ => format!("{name}: {error}"),
-        })
+        };
+        // Decoders report damage as an error of input and output too.
+        let is_the_systems =
+            error.raw_os_error().is_some() || matches!(error.kind(), NotFound | PermissionDenied);
+        if is_the_systems { Self::File(error.kind(), message) } else { Self::Input(message) }
     }
 }
 

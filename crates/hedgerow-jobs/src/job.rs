@@ -5,7 +5,7 @@ use crate::report::Report;
 use crate::table::{Output, check_outputs};
 use crate::{Error, Result};
 use hedgerow::Monitor;
-use hedgerow::internal::{self, Draft, Lock, Sections};
+use hedgerow::store::{self, Draft, Lock, Sections};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -132,7 +132,7 @@ impl StateFile {
         let lock = Lock::acquire(path, monitor)?;
         monitor.begin("reading the state", 0);
         let exists = path.try_exists().map_err(|error| crate::Error::file(path.display(), &error))?;
-        Ok((Self { lock }, exists.then(|| internal::load(path, parse)).transpose()?))
+        Ok((Self { lock }, exists.then(|| store::load(path, parse)).transpose()?))
     }
 
     pub fn draft(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Draft> {

@@ -15,6 +15,7 @@ mod report;
 mod schema;
 pub mod simulate;
 pub mod solve;
+pub mod spelling;
 mod table;
 pub mod text;
 mod time;

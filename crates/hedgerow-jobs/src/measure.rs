@@ -1,7 +1,7 @@
 //! Summed losses as the scores that people read.
 
 use crate::text::{counted, listed, percent, short};
-use hedgerow::internal::Tally;
+use hedgerow::combine::state::Tally;
 use hedgerow::{Loss, Settings};
 use serde::Serialize;
 
@@ -19,6 +19,7 @@ pub(crate) fn measure(loss: Loss) -> &'static str {
         Loss::Pinball(_) => "pinball loss",
         Loss::Expectile(_) => "expectile loss",
         Loss::Log => "log loss",
+        _ => "mean loss",
     }
 }
 
@@ -47,7 +48,7 @@ impl IssuedScores {
     pub(crate) fn of(tally: &Tally, settings: &Settings) -> Option<Self> {
         let losses = [settings.loss, Loss::Pinball(0.5)];
         let (own, loss) = tally.scores.into_iter().zip(losses).find(|(own, _)| own.rounds > 0.0)?;
-        let interval = |lower: &hedgerow::internal::Below| {
+        let interval = |lower: &hedgerow::combine::state::Below| {
             let upper = tally.below.iter().find(|upper| (lower.level + upper.level - 1.0).abs() < 1e-9)?;
             let share = upper.outcomes / upper.forecasts - lower.outcomes / lower.forecasts;
             Some(Covered { level: ((upper.level - lower.level) * 1e9).round() / 1e9, share })

@@ -1,26 +1,27 @@
 //! The jobs that give one answer.
 
-use crate::bridge::{Keywords, json, options, raise, run};
+use crate::bridge::{json, raise, run};
+use crate::entrant::Factory;
 use crate::frames::input;
+use crate::keywords::{Keywords, options};
 use hedgerow::game::Game;
 use hedgerow_jobs::concept::{ClassOptions, NamedClass, dimension as dimension_job, learn as learn_job};
+use hedgerow_jobs::spelling::for_python;
 use hedgerow_jobs::{Common, Report, Result, Summary, amend, solve as solve_job};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use std::path::PathBuf;
 
-#[pyclass(frozen, module = "hedgerow._native")]
-pub struct Page(pub Report);
+/// The page for a report's JSON.
+#[pyfunction]
+pub fn page(json: &str) -> String {
+    Report::page(json)
+}
 
-#[pymethods]
-impl Page {
-    fn html(&self) -> String {
-        self.0.to_html()
-    }
-
-    fn json(&self) -> String {
-        self.0.to_json()
-    }
+/// A message with its options spelled as keywords.
+#[pyfunction]
+pub fn reworded(message: &str) -> String {
+    for_python(message)
 }
 
 type Plot = Box<dyn Fn(&hedgerow::Monitor) -> Result<Report> + Send + Sync>;
@@ -37,7 +38,7 @@ pub struct Answer {
 
 impl Answer {
     fn of(summary: &impl Summary) -> PyResult<Self> {
-        Ok(Self { json: json(summary)?, text: summary.to_string(), plot: None })
+        Ok(Self { json: json(summary)?, text: for_python(&summary.to_string()), plot: None })
     }
 
     fn plotted(self, plot: impl Fn(&hedgerow::Monitor) -> Result<Report> + Send + Sync + 'static) -> Self {
@@ -47,8 +48,11 @@ impl Answer {
 
 #[pymethods]
 impl Answer {
-    fn report(&self, py: Python) -> PyResult<Option<Page>> {
-        self.plot.as_ref().map(|plot| run(py, &Common::default(), false, plot).map(Page)).transpose()
+    fn report(&self, py: Python) -> PyResult<Option<String>> {
+        self.plot
+            .as_ref()
+            .map(|plot| run(py, &Common::default(), false, plot).map(|report| report.to_json()))
+            .transpose()
     }
 }
 
@@ -153,16 +157,14 @@ pub fn learn(
     stream: Bound<PyAny>,
     keywords: Keywords,
 ) -> PyResult<(Answer, Vec<f64>)> {
-    let (mut options, stream): (learn_job::Options, _) = (options(keywords)?, input(&stream, "the stream")?);
+    let (options, stream): (learn_job::Options, _) = (options(keywords)?, input(&stream, "the stream")?);
     let file = table.extract::<PathBuf>().ok().map(hedgerow_jobs::Input::Path);
     options.check_files(file.as_ref(), &stream).map_err(raise)?;
     let class = class(&table, &options.class)?;
-    let summary = run(py, &options.common, false, |monitor| {
-        learn_job::learn(&class, &stream, &options, options.common.report.is_some(), monitor)
-    })?;
-    (options.output, options.common.report) = (None, None);
-    let plot = move |monitor: &_| Ok(learn_job::learn(&class, &stream, &options, true, monitor)?.report());
-    Ok((Answer::of(&summary)?.plotted(plot), summary.predictions))
+    let summary =
+        run(py, &options.common, false, |monitor| learn_job::learn(&class, &stream, &options, monitor))?;
+    let predictions = summary.predictions.clone();
+    Ok((Answer::of(&summary)?.plotted(move |monitor| summary.report(&class, monitor)), predictions))
 }
 
 #[pyfunction]
@@ -176,9 +178,12 @@ pub fn hedge(py: Python, losses: Bound<PyAny>, keywords: Keywords) -> PyResult<A
 }
 
 #[pyfunction]
-pub fn simulate(py: Python, keywords: Keywords) -> PyResult<Answer> {
-    let options: hedgerow_jobs::simulate::Options = options(keywords)?;
-    let summary = run(py, &options.common, false, |monitor| hedgerow_jobs::simulate::run(&options, monitor))?;
+pub fn simulate(py: Python, own: Option<Py<PyAny>>, keywords: Keywords) -> PyResult<Answer> {
+    let (mut options, own): (hedgerow_jobs::simulate::Options, _) = (options(keywords)?, own.map(Factory));
+    options.common.threads = own.as_ref().map(|_| 1).or(options.common.threads);
+    let summary = run(py, &options.common, false, |monitor| {
+        hedgerow_jobs::simulate::run(&options, own.as_ref().map(|own| own as _), monitor)
+    })?;
     Ok(Answer::of(&summary)?.plotted(move |_| Ok(summary.report())))
 }
 
@@ -186,7 +191,9 @@ pub fn simulate(py: Python, keywords: Keywords) -> PyResult<Answer> {
 pub fn inspect(py: Python, path: PathBuf, series: Option<String>) -> PyResult<Answer> {
     let common = Common { json: true, ..Common::default() };
     let state = run(py, &common, false, |_| hedgerow_jobs::inspect::run(&path, series, &common))?;
-    Ok(Answer::of(&state)?.plotted(move |_| state.report(&path)))
+    let (answer, has_report) =
+        (Answer::of(&state)?, matches!(state, hedgerow_jobs::inspect::State::Combine(_)));
+    Ok(if has_report { answer.plotted(move |_| state.report(&path)) } else { answer })
 }
 
 #[pyfunction]

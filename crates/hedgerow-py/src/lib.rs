@@ -3,8 +3,11 @@
 mod arrays;
 mod bridge;
 mod combine;
+mod custom;
+mod entrant;
 mod frames;
 mod jobs;
+mod keywords;
 mod learners;
 mod parts;
 
@@ -15,12 +18,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 mod _native {
     #[pymodule_export]
     use super::{
-        arrays::{Replayed, replay},
-        combine::{Combined, combine},
+        arrays::{replay, score},
+        combine::{Combined, combine, learned, predict},
+        custom::{Loss, Rule},
         jobs::{
-            Answer, Page, Solved, dimension, hedge, inspect, learn, main, retire, simulate, solve, undo,
-            verify,
+            Answer, Solved, dimension, hedge, inspect, learn, main, page, retire, reworded, simulate, solve,
+            undo, verify,
         },
+        keywords::keywords,
         learners::{Bandit, Combiner, Decision, Hedge},
         parts::combine_part,
     };

@@ -1,40 +1,32 @@
-//! Learning from expert advice, with proven guarantees.
+#![doc = include_str!("../README.md")]
+#![warn(missing_debug_implementations)]
 
 pub mod allocate;
 pub mod arena;
 mod clock;
 pub mod combine;
 pub mod concept;
+mod custom;
+mod debug;
 mod error;
 pub mod game;
 mod loss;
 mod monitor;
 mod oracle;
 mod panel;
+mod rest;
 mod rule;
 pub mod score;
 mod settings;
 mod simd;
-mod store;
+#[doc(hidden)]
+pub mod store;
 
+pub use clock::Clock;
 pub use combine::Combiner;
+pub use custom::{CustomLoss, CustomRule};
 pub use error::{Error, LARGEST_VALUE, Result};
 pub use loss::Loss;
 pub use monitor::Monitor;
 pub use settings::{Delay, Rule, Settings};
 pub use simd::InstructionSet;
-
-/// What hedgerow's own command and Python package are built on. It may change in any version.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::allocate::Progress;
-    pub use crate::clock::Clock;
-    pub use crate::combine::driver::replay_part;
-    pub use crate::combine::shared::{Evidence, Key, Kind as PoolKind};
-    pub use crate::combine::state::{
-        Advance, Below, CombinerState, DEFAULT_WINDOW, Delivery, Examples, Findings, Memory, OPEN_ROUNDS,
-        Outcome, Overview, Remembered, Score, Tally, TrackSummary,
-    };
-    pub use crate::loss::{check_forecast, check_outcome};
-    pub use crate::store::{Draft, Kind, Lock, Sections, is_state, load};
-}

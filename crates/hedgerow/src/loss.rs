@@ -1,6 +1,7 @@
 //! How a forecast is scored against its outcome.
 
 use crate::LARGEST_VALUE;
+use crate::custom::{self, CustomLoss, Part};
 use crate::simd::*;
 use serde::{Deserialize, Serialize};
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -10,6 +11,7 @@ const SUREST: f64 = 1e-15;
 
 /// A loss function of a forecast `f` and an outcome `y`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Loss {
     /// `(f − y)²`
     #[default]
@@ -24,9 +26,17 @@ pub enum Loss {
     Expectile(f64),
     /// `−y ln f − (1 − y) ln(1 − f)`, for probabilities.
     Log,
+    /// Your own.
+    #[serde(skip)]
+    Custom(&'static dyn CustomLoss),
 }
 
 impl Loss {
+    /// Your own loss. It is never freed, so make it once.
+    pub fn custom(loss: impl CustomLoss + 'static) -> Self {
+        Self::Custom(Box::leak(Box::new(loss)))
+    }
+
     /// The loss of one forecast.
     #[inline(always)]
     pub fn of(self, forecast: f64, outcome: f64) -> f64 {
@@ -37,7 +47,38 @@ impl Loss {
     pub fn level(self) -> f64 {
         match self {
             Self::Pinball(level) | Self::Expectile(level) => level,
+            Self::Custom(loss) => loss.quantile(),
             _ => 0.5,
+        }
+    }
+
+    /// Checks that an outcome can be scored under this loss. NaN, which stands for none, passes.
+    ///
+    /// # Errors
+    /// Says what is wrong with the outcome, as the end of a sentence that begins with it.
+    #[inline]
+    pub fn check_outcome(self, outcome: f64) -> std::result::Result<(), &'static str> {
+        match self {
+            _ if outcome.abs() > LARGEST_VALUE => Err("is beyond ±1e60; correct it, or leave it missing"),
+            Self::Percentage if outcome.abs() < 1.0 / LARGEST_VALUE => {
+                Err("has no percentage error; leave it missing, or use `loss` absolute")
+            }
+            _ => self.check_forecast(outcome),
+        }
+    }
+
+    /// As [`Self::check_outcome`], for a forecast.
+    ///
+    /// # Errors
+    /// Says what is wrong with the forecast.
+    #[inline]
+    pub fn check_forecast(self, forecast: f64) -> std::result::Result<(), &'static str> {
+        if forecast.abs() > LARGEST_VALUE {
+            Err("is beyond ±1e60; correct it, or leave it missing")
+        } else if self == Self::Log && (forecast - 0.5).abs() > 0.5 {
+            Err("is not a probability; log loss needs values from 0 to 1")
+        } else {
+            Ok(())
         }
     }
 
@@ -53,6 +94,7 @@ impl Loss {
             Self::Pinball(_) => side(forecast, outcome, level) * error,
             Self::Expectile(_) => side(forecast, outcome, level).magnitude() * error * error,
             Self::Log => -(outcome * unsure(forecast).log() + (one - outcome) * unsure(one - forecast).log()),
+            Self::Custom(loss) => forecast.each(outcome, Part::Value(loss)),
         }
     }
 
@@ -69,6 +111,7 @@ impl Loss {
             Self::Pinball(_) => side(forecast, outcome, level),
             Self::Expectile(_) => side(forecast, outcome, level).magnitude() * (error + error),
             Self::Log => error / (unsure(forecast) * unsure(one - forecast)),
+            Self::Custom(loss) => forecast.each(outcome, Part::Slope(loss)),
         }
     }
 }
@@ -83,36 +126,6 @@ pub(crate) fn side<R: Real>(forecast: R, outcome: R, level: R) -> R {
 fn unsure<R: Real>(probability: R) -> R {
     let floor = probability.constant(SUREST);
     probability.if_less(floor, floor, probability)
-}
-
-/// Checks that an outcome can be scored under `loss`. NaN, which stands for none, passes.
-///
-/// # Errors
-/// Says what is wrong with the outcome, as the end of a sentence that begins with it.
-#[inline]
-pub fn check_outcome(loss: Loss, outcome: f64) -> std::result::Result<(), &'static str> {
-    match loss {
-        _ if outcome.abs() > LARGEST_VALUE => Err("is beyond ±1e60; correct it, or leave it missing"),
-        Loss::Percentage if outcome.abs() < 1.0 / LARGEST_VALUE => {
-            Err("has no percentage error; leave it missing, or use --loss absolute")
-        }
-        _ => check_forecast(loss, outcome),
-    }
-}
-
-/// As [`check_outcome`], for a forecast.
-///
-/// # Errors
-/// Says what is wrong with the forecast.
-#[inline]
-pub fn check_forecast(loss: Loss, forecast: f64) -> std::result::Result<(), &'static str> {
-    if forecast.abs() > LARGEST_VALUE {
-        Err("is beyond ±1e60; correct it, or leave it missing")
-    } else if loss == Loss::Log && (forecast - 0.5).abs() > 0.5 {
-        Err("is not a probability; log loss needs values from 0 to 1")
-    } else {
-        Ok(())
-    }
 }
 
 /// Each forecast's loss. Square loss is inlined; the rest are compiled once, not once per method.
@@ -174,6 +187,7 @@ impl std::fmt::Display for Loss {
             Self::Pinball(level) => write!(out, "pinball:{level}"),
             Self::Expectile(level) => write!(out, "expectile:{level}"),
             Self::Log => out.write_str("log"),
+            Self::Custom(_) => out.write_str(custom::NAME),
         }
     }
 }
@@ -215,6 +229,7 @@ pub(crate) trait Real:
     fn if_less(self, than: Self, then: Self, otherwise: Self) -> Self;
     fn magnitude(self) -> Self;
     fn log(self) -> Self;
+    fn each(self, outcome: Self, part: Part) -> Self;
 }
 
 impl Real for f64 {
@@ -234,6 +249,10 @@ impl Real for f64 {
     fn log(self) -> Self {
         self.ln()
     }
+    #[inline(always)]
+    fn each(self, outcome: Self, part: Part) -> Self {
+        part.of([self], [outcome])[0]
+    }
 }
 
 impl<S: Simd> Real for Vector<S> {
@@ -252,5 +271,9 @@ impl<S: Simd> Real for Vector<S> {
     #[inline(always)]
     fn log(self) -> Self {
         ln(self)
+    }
+    #[inline(always)]
+    fn each(self, outcome: Self, part: Part) -> Self {
+        Self::load_array_ref(self.simd, &part.of(self.to_array(), outcome.to_array()))
     }
 }

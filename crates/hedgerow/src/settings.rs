@@ -1,5 +1,7 @@
 //! The rules by name, and the settings that shape what they learn.
 
+use crate::custom::{self, CustomRule};
+use crate::rest::Rest;
 use crate::rule::{self, AnyRule, Rate};
 use crate::{Error, Loss, Result};
 use serde::{Deserialize, Serialize};
@@ -7,7 +9,8 @@ use std::collections::BTreeMap;
 
 /// A way to turn experts' records into weights. `docs/rules.md` gives the formulas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[serde(into = "String", try_from = "String")]
+#[non_exhaustive]
 pub enum Rule {
     /// Shares evidence across horizons and series, hedges over slow and fast learners, and screens wild values.
     #[default]
@@ -36,10 +39,17 @@ pub enum Rule {
     Median,
     /// Weights in proportion to 1 / (loss so far).
     InverseError,
+    /// Your own.
+    Custom(&'static dyn CustomRule),
 }
 
 impl Rule {
-    /// Every rule. The conformance suite runs on this list.
+    /// Your own rule. It is never freed, so make it once.
+    pub fn custom(rule: impl CustomRule + 'static) -> Self {
+        Self::Custom(Box::leak(Box::new(rule)))
+    }
+
+    /// Every built-in rule. The conformance suite runs on this list.
     pub const ALL: [Self; 13] = {
         use Rule::*;
         [Auto, Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Leader, Mean, Median, InverseError]
@@ -61,6 +71,7 @@ impl Rule {
             Self::Mean => "mean",
             Self::Median => "median",
             Self::InverseError => "inverse-error",
+            Self::Custom(_) => custom::NAME,
         }
     }
 }
@@ -85,9 +96,24 @@ impl std::str::FromStr for Rule {
     }
 }
 
+impl From<Rule> for String {
+    fn from(rule: Rule) -> Self {
+        rule.name().into()
+    }
+}
+
+impl TryFrom<String> for Rule {
+    type Error = Error;
+
+    fn try_from(name: String) -> Result<Self> {
+        name.parse()
+    }
+}
+
 /// What runs a [`Rule`]: a rule that works from regrets alone, or a method that needs the forecasts.
 pub(crate) enum Family {
     Regret(AnyRule),
+    Custom(&'static dyn CustomRule),
     Auto,
     Ogd,
     Ridge,
@@ -112,6 +138,15 @@ impl Delay {
 }
 
 /// Everything that shapes learning. The default is `auto` under square loss, one step ahead.
+///
+/// It may gain fields, so name only those that you set:
+///
+/// ```
+/// use hedgerow::{Delay, Loss, Rule, Settings};
+///
+/// let settings = Settings { loss: Loss::Absolute, delay: Delay::Horizon(7), ..Rule::Mlpol.into() };
+/// assert!(settings.validate().is_ok());
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// The rule.
@@ -143,6 +178,9 @@ pub struct Settings {
     pub classes: bool,
     /// When outcomes become known.
     pub delay: Delay,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _rest: Rest,
 }
 
 impl Default for Settings {
@@ -167,6 +205,7 @@ impl From<Rule> for Settings {
             levels: Vec::new(),
             classes: false,
             delay: Delay::Horizon(1),
+            _rest: Rest,
         }
     }
 }
@@ -180,36 +219,37 @@ impl Settings {
         use Rule::*;
         let refuse = |message: String| Err(Error::Setting(message));
         let given_and_usable: [(&str, bool, &[Rule]); 6] = [
-            ("--learning-rate", self.learning_rate.is_some(), &[Hedge, FixedShare]),
-            ("--share", self.share.is_some(), &[FixedShare]),
-            ("--penalty", self.penalty.is_some(), &[Ridge]),
+            ("`learning_rate`", self.learning_rate.is_some(), &[Hedge, FixedShare]),
+            ("`share`", self.share.is_some(), &[FixedShare]),
+            ("`penalty`", self.penalty.is_some(), &[Ridge]),
             (
-                "--discount",
+                "`discount`",
                 self.discount.is_some(),
                 &[Hedge, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Leader, InverseError],
             ),
-            ("--no-gradient", !self.gradient, &[Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Leader]),
+            ("`gradient`", !self.gradient, &[Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Leader]),
             (
-                "--prior",
+                "`prior`",
                 !self.prior.is_empty(),
                 &[Auto, Hedge, FixedShare, Mlpol, Mlprod, Mlewa, Boa, Ogd, Ridge, Mean, InverseError],
             ),
         ];
         for (option, given, rules) in given_and_usable {
-            if given && !rules.contains(&self.rule) {
+            let is_drivers = matches!((self.rule, option), (Custom(_), "`gradient`" | "`prior`"));
+            if given && !rules.contains(&self.rule) && !is_drivers {
                 let rules: Vec<_> = rules.iter().map(|rule| rule.name()).collect();
                 return refuse(format!(
-                    "{option} means nothing to the rule {}; leave it out, or choose --rule {}",
+                    "{option} means nothing to the rule {}; leave it out, or choose `rule` {}",
                     self.rule,
                     rules.join(", ")
                 ));
             }
         }
         let ranges = [
-            ("--learning-rate", self.learning_rate, 1e200),
-            ("--penalty", self.penalty, 1e200),
-            ("--share", self.share, 1.0),
-            ("--discount", self.discount, 1.0),
+            ("`learning_rate`", self.learning_rate, 1e200),
+            ("`penalty`", self.penalty, 1e200),
+            ("`share`", self.share, 1.0),
+            ("`discount`", self.discount, 1.0),
         ];
         for (option, value, most) in ranges {
             if let Some(value) = value.filter(|&value| !(value >= 1e-200 && value <= most)) {
@@ -220,7 +260,7 @@ impl Settings {
         if let Some((name, weight)) = self.prior.iter().find(|(_, weight)| !(1e-15..=1e15).contains(*weight))
         {
             return refuse(format!(
-                "the prior of {name:?} must lie between 1e-15 and 1e15, not {weight}; to drop an expert, use --ignore"
+                "the prior of {name:?} must lie between 1e-15 and 1e15, not {weight}; to drop an expert, leave it out of `experts`"
             ));
         }
         if self.rule == Ridge && self.loss != Loss::Square {
@@ -232,22 +272,22 @@ impl Settings {
         let in_range = self.levels.iter().all(|level| (0.01..=0.9999).contains(level));
         if !in_range || !self.levels.is_sorted_by(|a, b| a < b) || self.levels.len() > 100 {
             return refuse(
-                "--level takes up to 100 different percentages from 1 to 99.99, as in 80,95".into(),
+                "`levels` takes up to 100 different coverages from 1% to 99.99%, in rising order".into(),
             );
         }
         if self.classes
             && (!matches!(self.rule, Auto | Mean) || self.loss != Loss::Log || !self.levels.is_empty())
         {
             return refuse(
-                "--class takes the rule auto or mean, the log loss, and no --level; leave the others out"
+                "`classes` takes the rule auto or mean, the log loss, and no `levels`; leave the others out"
                     .into(),
             );
         }
         if self.pool && self.no_pool {
-            return refuse("--pool and --no-pool contradict each other; leave one out".into());
+            return refuse("`pool` and `no_pool` contradict each other; leave one out".into());
         }
         if self.delay == Delay::Horizon(0) {
-            return refuse("--horizon must be at least 1: a round cannot learn from its own outcome".into());
+            return refuse("`Horizon` must be at least 1: a round cannot learn from its own outcome".into());
         }
         Ok(())
     }
@@ -280,6 +320,7 @@ impl Settings {
             Rule::Boa => AnyRule::Boa(rule::Boa { discount }),
             Rule::Leader => AnyRule::Leader(rule::Leader { discount }),
             Rule::Mean => AnyRule::Uniform(rule::Uniform),
+            Rule::Custom(rule) => return Family::Custom(rule),
             Rule::Auto => return Family::Auto,
             Rule::Ogd => return Family::Ogd,
             Rule::Ridge => return Family::Ridge,

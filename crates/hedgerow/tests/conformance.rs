@@ -82,7 +82,7 @@ fn bits_do_not_depend_on_instruction_set_layout_or_column_order() {
         let data = Data::random(seed as u64, Shape { experts, ..SMALL }).suited_to(&settings);
         let together = data.replay(settings.clone());
         for (name, instruction_set) in InstructionSet::available() {
-            let request = Request { weights: true, instruction_set, monitor: None };
+            let request = Request { weights: true, instruction_set, ..Request::default() };
             let other = replay(&settings, &data.panel(), request).unwrap();
             assert_eq!(bits(&other.combined), bits(&together.combined), "{name} {settings:?}");
             assert_eq!(bits(&other.weights), bits(&together.weights), "{name} {settings:?}");

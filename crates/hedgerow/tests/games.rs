@@ -175,7 +175,7 @@ fn one_huge_entry_does_not_loosen_the_rest() {
 fn hedge_keeps_its_bound() {
     for seed in 0..34 {
         let (rows, columns, matrix) = stress_game(seed, 30.0);
-        let options = Options { method: Method::Hedge, tolerance: Some(0.02) };
+        let options = Options { method: Method::Hedge, tolerance: Some(0.02), ..Options::default() };
         let solution =
             solve(&Game::dense(rows, columns, &matrix[..]).unwrap(), options, &Monitor::default()).unwrap();
         let (lower, upper) = bounds(&matrix, &solution);

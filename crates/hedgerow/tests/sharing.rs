@@ -3,8 +3,9 @@
 mod common;
 
 use common::*;
+use hedgerow::combine::part::{Evidence, replay_part};
+use hedgerow::combine::state::{CombinerState, Delivery};
 use hedgerow::combine::{Panel, Request, replay};
-use hedgerow::internal::{CombinerState, Delivery, Evidence, replay_part};
 use hedgerow::{Combiner, Delay, Rule, Settings};
 use rand::prelude::*;
 

@@ -3,8 +3,8 @@
 mod common;
 
 use common::*;
+use hedgerow::combine::state::{CombinerState, Delivery};
 use hedgerow::combine::{Receipt, Request};
-use hedgerow::internal::{CombinerState, Delivery};
 use hedgerow::{Combiner, Delay, Rule, Settings};
 use rand::prelude::*;
 

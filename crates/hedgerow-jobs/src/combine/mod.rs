@@ -14,16 +14,18 @@ pub use result::scorer::Scorer;
 pub use result::summary::Summary;
 pub(crate) use resume::note_retired;
 
-use crate::error::misuse;
+use crate::error::{misuse, refuse};
 use crate::job::{StateFile, unsaved};
 use crate::report::Report;
 use crate::table::{Filled, Output};
-use crate::text::{counted, inert};
+use crate::text::{counted, inert, listed};
 use crate::{Input, Result};
+use hedgerow::combine::part::{Evidence, replay_part};
+use hedgerow::combine::state::CombinerState;
 use hedgerow::combine::{Replay, Request, replay};
-use hedgerow::internal::{self, Clock, CombinerState, Evidence};
 use hedgerow::score::Junk;
-use hedgerow::{Monitor, Settings};
+use hedgerow::{Clock, Monitor, Settings};
+use options::Purpose;
 use prepared::Prepared;
 use result::output::View;
 use result::scorer::{self, Cards};
@@ -55,7 +57,7 @@ pub struct Combined {
 pub fn run<T: Send>(
     inputs: &[Input],
     outcomes: Option<Input>,
-    mut options: Options,
+    options: Options,
     monitor: &Monitor,
     review: impl FnOnce(&Combined) -> Result<T> + Send,
 ) -> Result<(Combined, T)> {
@@ -70,43 +72,15 @@ pub fn run<T: Send>(
     let (file, saved) = options
         .state
         .as_deref()
-        .map(|path| StateFile::open(path, monitor, CombinerState::read))
+        .map(|path| {
+            StateFile::open(path, monitor, |state| CombinerState::read(state, &options.learning.custom()))
+        })
         .transpose()?
         .unzip();
-    options.take_lead();
     let continued = matches!(saved, Some(Some(_)));
-    let mut state =
+    let state =
         saved.map(|saved| saved.map_or_else(|| CombinerState::new(Settings::default()), Ok)).transpose()?;
-    if let Some(state) = state.as_ref().filter(|_| continued) {
-        resume::recall(&mut options, state)?;
-    }
-    // With a state, outcomes may come on their own.
-    options.columns.given.only_outcomes = inputs.is_empty() && continued;
-    let (inputs, outcomes) =
-        if inputs.is_empty() && continued { (outcomes.as_slice(), None) } else { (inputs, outcomes.clone()) };
-    let mut prepared = Prepared::new(inputs, outcomes, &options, state.as_ref(), continued, monitor)?;
-
-    monitor.begin("combining", prepared.records.count as u64);
-    // A state moves on, so its weights cannot be worked out later.
-    let from_files = inputs.iter().all(|input| input.path().is_some());
-    let weights =
-        options.weights.is_some() || state.is_some() && (options.common.report.is_some() || !from_files);
-    let request = Request { weights, monitor: Some(monitor), ..Request::default() };
-    let (replay, change) = match &mut state {
-        Some(state) => resume::advance(state, continued, &mut prepared, &options, request)
-            .map(|(replay, change)| (replay, Some(change)))?,
-        None => (replay(&prepared.settings, &prepared.panel(), request)?, None),
-    };
-    let mut combined = Combined { change, state, from_files, ..Combined::new(options, prepared, replay) };
-    // A row that only brings its outcome gets its old forecast back, but has no experts to compare that with.
-    if combined.change.as_ref().is_some_and(|change| change.repeated > 0) {
-        let (panel, forecasts) = (combined.prepared.panel(), combined.replay.combined.iter().enumerate());
-        combined.scored = Some(
-            forecasts
-                .map(|(round, &own)| if panel.forecasts(round).all(f64::is_nan) { f64::NAN } else { own })
-                .collect(),
-        );
-    }
+    let mut combined = Combined::of(inputs, outcomes, options, (state, continued), monitor)?;
     combined.keep_earlier_results(monitor)?;
     let options = &combined.options;
     scorer::check_oracles(&combined.prepared.settings, &combined.prepared.panel(), &options.oracle)?;
@@ -128,24 +102,114 @@ pub fn run<T: Send>(
     }
 }
 
+/// What a run over `inputs` learns, as a state for [`predict`]. No file is written.
+pub fn learn(
+    inputs: &[Input],
+    outcomes: Option<Input>,
+    mut options: Options,
+    monitor: &Monitor,
+) -> Result<CombinerState> {
+    (options.columns.given.purpose, options.allow_jump) = (Purpose::Learn, true);
+    let state = Some(CombinerState::new(Settings::default())?);
+    Ok(Combined::of(inputs, outcomes, options, (state, false), monitor)?.state.expect("it was given one"))
+}
+
+/// Forecasts later rows with what a state has learned. Their own outcomes are scored, and not learned from.
+pub fn predict(
+    inputs: &[Input],
+    state: CombinerState,
+    mut options: Options,
+    monitor: &Monitor,
+) -> Result<Combined> {
+    (options.columns.given.purpose, options.allow_jump) = (Purpose::Predict, true);
+    let mut combined = Combined::of(inputs, None, options, (Some(state), true), monitor)?;
+    let (change, Prepared { table, records, .. }) = (combined.change.take(), &combined.prepared);
+    if change.as_ref().is_some_and(|change| change.too_old > 0) {
+        refuse!("{}: some rows lie within the backtest; give only those that follow it", table.name());
+    }
+    if combined.replay.combined.iter().all(|forecast| forecast.is_nan()) {
+        refuse!("{}: there are no forecasts; give those of {}", table.name(), listed(&records.experts));
+    }
+    Ok(combined)
+}
+
 /// One pass over a part of a table, with whole series. It takes the whole table's evidence from the passes before, and
 /// gives its own, with what its times mean. Only the forecasts of the result hold, and only from pass 2 on.
 pub fn run_part(
     input: Input,
     mut options: Options,
+    models: Vec<String>,
     (pass, told): (u8, &[Evidence]),
     monitor: &Monitor,
 ) -> Result<(Combined, Vec<Evidence>, Option<Clock>)> {
     options.take_lead();
+    options.columns.given.models = models;
     let prepared = Prepared::new(&[input], None, &options, None, false, monitor)?;
-    let ((replay, evidence), clock) = (
-        internal::replay_part(&prepared.settings, &prepared.panel(), pass, told)?,
-        prepared.records.times.clock,
-    );
+    let ((replay, evidence), clock) =
+        (replay_part(&prepared.settings, &prepared.panel(), pass, told)?, prepared.records.times.clock);
     Ok((Combined::new(options, prepared, replay), evidence, clock))
 }
 
 impl Combined {
+    /// Reads and combines, and writes nothing. The state, if there is one, is `continued` if it has been through a run.
+    fn of(
+        inputs: &[Input],
+        outcomes: Option<Input>,
+        mut options: Options,
+        (mut state, continued): (Option<CombinerState>, bool),
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        options.take_lead();
+        if let Some(state) = state.as_ref().filter(|_| continued) {
+            resume::recall(&mut options, state)?;
+        }
+        // With a state, outcomes may come on their own.
+        options.columns.given.only_outcomes = inputs.is_empty() && continued;
+        let (inputs, outcomes) = if inputs.is_empty() && continued {
+            (outcomes.as_slice(), None)
+        } else {
+            (inputs, outcomes.clone())
+        };
+        let mut prepared = Prepared::new(inputs, outcomes, &options, state.as_ref(), continued, monitor)?;
+
+        if options.columns.given.purpose == Purpose::Predict {
+            prepared.hide_outcomes();
+        }
+
+        monitor.begin("combining", prepared.records.count as u64);
+        // A state moves on, so its weights cannot be worked out later.
+        let from_files = inputs.iter().all(|input| input.path().is_some());
+        let weights = match options.columns.given.purpose {
+            Purpose::Run => {
+                options.weights.is_some()
+                    || state.is_some() && (options.common.report.is_some() || !from_files)
+            }
+            purpose => purpose == Purpose::Predict,
+        };
+        let request = Request { weights, monitor: Some(monitor), ..Request::default() };
+        let (replay, change) = match &mut state {
+            Some(state) => resume::advance(state, continued, &mut prepared, &options, request)
+                .map(|(replay, change)| (replay, Some(change)))?,
+            None => (replay(&prepared.settings, &prepared.panel(), request)?, None),
+        };
+        let mut combined = Combined { change, state, from_files, ..Combined::new(options, prepared, replay) };
+        // A row that only brings its outcome gets its old forecast back, but has no experts to compare that with.
+        if combined.change.as_ref().is_some_and(|change| change.repeated > 0) {
+            let (panel, forecasts) = (combined.prepared.panel(), combined.replay.combined.iter().enumerate());
+            combined.scored = Some(
+                forecasts
+                    .map(|(round, &own)| if panel.forecasts(round).all(f64::is_nan) { f64::NAN } else { own })
+                    .collect(),
+            );
+        }
+        Ok(combined)
+    }
+
+    /// The state as this run left it, if it had one.
+    pub fn state(&self) -> Option<&CombinerState> {
+        self.state.as_ref()
+    }
+
     fn new(options: Options, prepared: Prepared, replay: Replay) -> Self {
         let (change, state, scored, earlier, junk, cards) = Default::default();
         Self { options, prepared, replay, change, from_files: false, state, scored, earlier, junk, cards }

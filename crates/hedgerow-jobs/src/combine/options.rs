@@ -67,6 +67,11 @@ pub struct ColumnOptions {
 }
 
 impl ColumnOptions {
+    /// Whether these rows follow a backtest that had times. Libraries often name the future's otherwise.
+    pub(crate) fn predicts_times(&self) -> bool {
+        self.given.purpose == Purpose::Predict && !self.time.is_empty()
+    }
+
     /// The names that the user has said hold forecasts, folded.
     pub(crate) fn named_models(&self) -> foldhash::HashSet<String> {
         candidates(&[&self.experts[..], &self.baseline].concat())
@@ -90,9 +95,21 @@ pub(crate) struct Given {
     pub response: Option<String>,
     /// A hub's own ensembles, which are scored and not combined.
     pub baselines: Vec<String>,
+    /// For a part of a long table, the models of the whole, which every part must list.
+    pub models: Vec<String>,
     pub lead: Option<Lead>,
     /// The time between rounds, as an earlier run saw it.
     pub step: Option<i64>,
+    pub purpose: Purpose,
+}
+
+/// Beside an ordinary run there are two whose state never leaves memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Purpose {
+    #[default]
+    Run,
+    Learn,
+    Predict,
 }
 
 /// How far ahead of its cutoff a row's time lies, where no column has the cutoffs.
@@ -287,6 +304,11 @@ impl Options {
 }
 
 impl LearningOptions {
+    /// The rule and the loss, for a state that was made with custom ones.
+    pub fn custom(&self) -> Settings {
+        Settings { loss: self.loss.unwrap_or_default(), ..self.rule.unwrap_or_default().into() }
+    }
+
     /// The settings that these options ask for, on top of `base`.
     pub fn settings(&self, base: &Settings) -> Result<Settings> {
         let mut levels = if self.level.is_empty() { &base.levels } else { &self.level }.clone();
@@ -294,7 +316,6 @@ impl LearningOptions {
         levels.dedup();
         Ok(Settings {
             levels,
-            classes: base.classes,
             rule: self.rule.unwrap_or(base.rule),
             loss: self.loss.unwrap_or(base.loss),
             gradient: base.gradient && !self.no_gradient,
@@ -312,6 +333,7 @@ impl LearningOptions {
                 }
                 None => base.delay,
             },
+            ..base.clone()
         })
     }
 

@@ -3,7 +3,7 @@
 use super::layout::read::Forecasts;
 use super::layout::records::Records;
 use super::layout::{self, hub};
-use super::options::{ColumnOptions, Horizon, Lead, Options};
+use super::options::{ColumnOptions, Horizon, Lead, Options, Purpose};
 use super::schema::copies::near_copy;
 use super::schema::delay_clues::{Sample, check_day_ahead};
 use super::schema::roles::{Leeway, Roles};
@@ -17,8 +17,8 @@ use crate::table::{Input, Row, Table};
 use crate::text::{folded, listed, quoted, short};
 use crate::time::{self, Dates};
 use hedgerow::combine::Panel;
-use hedgerow::internal::{Clock, CombinerState, check_forecast, check_outcome};
-use hedgerow::{Delay, Loss, Monitor, Rule, Settings};
+use hedgerow::combine::state::CombinerState;
+use hedgerow::{Clock, Delay, Loss, Monitor, Rule, Settings};
 
 pub(crate) struct Prepared {
     pub table: Table,
@@ -73,11 +73,21 @@ impl Prepared {
         for &(column, _) in
             roles.unused.iter().filter(|unused| options.keep && table.columns[unused.0].keys.is_none())
         {
-            table.check_numbers(column, ", or --ignore the column, which --keep then copies as it is")?;
+            table.check_numbers(
+                column,
+                ", or leave the column out with --ignore, which --keep then copies as it is",
+            )?;
         }
 
+        if columns.predicts_times() && roles.time.is_none() {
+            refuse!(
+                "{}: there is no column {}; give the times as in the backtest",
+                table.name(),
+                quoted(&columns.time[0])
+            );
+        }
         for (needed, what) in [
-            (state.is_some(), "--state"),
+            (state.is_some() && columns.given.purpose == Purpose::Run, "--state"),
             (settings.pool, "--pool"),
             (roles.level.is_some(), "a quantile column"),
             (settings.classes && roles.event.is_empty(), "--class without --event"),
@@ -134,10 +144,11 @@ impl Prepared {
         if !records.levels.is_empty() {
             keep_own_intervals(&table, &records, &mut settings)?;
         }
-        if roles.time.is_none() && !records.levels.is_empty() && !has_events {
+        if roles.time.is_none() && (state.is_some() || !records.levels.is_empty() && !has_events) {
             settings.no_pool = true;
-            // The ends of an interval are matched by their time, for which the row will do.
-            records.times.values = records.all().map(|record| records.row(record).0 as i64).collect();
+            // The ends of an interval, and a state's rounds, are matched by their time, for which the row will do.
+            let first = state.and_then(CombinerState::latest_origin).map_or(0, |latest| latest + 1);
+            records.times.values = records.all().map(|record| first + records.row(record).0 as i64).collect();
         }
         let read = || {
             (!outcomes.is_empty())
@@ -252,6 +263,14 @@ impl Prepared {
         }
     }
 
+    /// Keeps the outcomes for scoring only.
+    pub fn hide_outcomes(&mut self) {
+        let rounds = &mut self.rounds;
+        rounds.finals = rounds.finals().to_vec();
+        rounds.outcomes.fill(f64::NAN);
+        rounds.arrivals.iter_mut().for_each(Vec::clear);
+    }
+
     /// The panel with the outcomes to score.
     pub fn scored_panel(&self) -> Panel<'_> {
         Panel {
@@ -300,11 +319,11 @@ impl Prepared {
         }
         for (round, &outcome) in self.rounds.finals().iter().enumerate() {
             let place = || self.table.place(self.row_of(Round(round)));
-            if let Err(fault) = check_outcome(loss, outcome) {
+            if let Err(fault) = loss.check_outcome(outcome) {
                 refuse!("{}: the outcome {outcome} {fault}", place());
             }
             for (name, forecast) in panel.experts.iter().zip(panel.forecasts(round)) {
-                if let Err(fault) = check_forecast(loss, forecast) {
+                if let Err(fault) = loss.check_forecast(forecast) {
                     refuse!("{}: the forecast {forecast} of {} {fault}", place(), quoted(name));
                 }
             }
@@ -345,7 +364,7 @@ fn declared_delay(
     columns.given.lead.take_if(|lead| matches!(lead, Lead::Window(_)) && is_said);
     Ok(match (roles.cutoff, steps, &columns.given.lead) {
         (Some(column), Some(_), _) | (Some(column), _, Some(Lead::Span(_))) => misuse!(
-            "column {} already says what was known for each row; leave out --horizon, or --ignore that column",
+            "column {} already says what was known for each row; leave out --horizon, or name that column with --ignore",
             quoted(&table.columns[column].name)
         ),
         (None, Some(steps), _) => Some(Delay::Horizon(steps)),

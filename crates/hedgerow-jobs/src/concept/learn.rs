@@ -77,7 +77,7 @@ pub struct Summary {
     #[serde(skip)]
     pub predictions: Vec<f64>,
     #[serde(skip)]
-    trace: Vec<Record>,
+    examples: Vec<Example>,
 }
 
 impl Options {
@@ -93,13 +93,7 @@ impl Options {
 /// Reads a class, and learns from a stream.
 pub fn run(class: &Input, stream: &Input, options: &Options, monitor: &Monitor) -> Result<Summary> {
     options.check_files(Some(class), stream)?;
-    learn(
-        &NamedClass::read(class, &options.class)?,
-        stream,
-        options,
-        options.common.report.is_some(),
-        monitor,
-    )
+    learn(&NamedClass::read(class, &options.class)?, stream, options, monitor)
 }
 
 type Example = (u64, bool);
@@ -173,28 +167,18 @@ fn examples(
     Ok((table, points, examples))
 }
 
-/// Learns from a stream, and writes the files that the options name. With `to_plot`, the way there is kept.
-pub fn learn(
-    named: &NamedClass,
-    stream: &Input,
-    options: &Options,
-    to_plot: bool,
-    monitor: &Monitor,
-) -> Result<Summary> {
+/// Learns from a stream, and writes the files that the options name.
+pub fn learn(named: &NamedClass, stream: &Input, options: &Options, monitor: &Monitor) -> Result<Summary> {
     let (table, points, examples) = examples(named, stream, options, monitor)?;
     monitor.begin("learning", examples.len() as u64);
     let mut learner = options.learner.learner(&named.class, examples.len() as u64, monitor)?;
-    let (mut mistakes, mut predictions, mut trace) = (0.0, Vec::new(), Vec::new());
+    let (mut mistakes, mut predictions) = (0.0, Vec::new());
     for (row, (point, label)) in examples.iter().enumerate() {
         predictions.push(learner.predict(point)?);
         mistakes += (predictions[row] - f64::from(*label)).abs();
         learner
             .update(point, *label)
             .map_err(|error| Error::Input(format!("{}: {error}", table.place(Row(row)))))?;
-        if to_plot && (examples.len() - 1 - row).is_multiple_of(examples.len().div_ceil(50)) {
-            let (rounds, best) = (row as u64 + 1, best_mistakes(&named.class, &examples[..=row])?);
-            trace.push(Record::of_labels(&*learner, rounds, mistakes, best));
-        }
         monitor.advance(1);
         monitor.check()?;
     }
@@ -209,14 +193,14 @@ pub fn learn(
         bound,
         warnings,
         predictions,
-        trace,
+        examples,
     };
-    let mut sheet = Sheet { rows: examples.len(), ..Sheet::default() };
+    let mut sheet = Sheet { rows: summary.rounds, ..Sheet::default() };
     sheet.add_keys("point", table.keys(points));
-    sheet.add_numbers("label", |row| examples[row].1.into());
+    sheet.add_numbers("label", |row| summary.examples[row].1.into());
     sheet.add_numbers("prediction", |row| summary.predictions[row]);
     let outputs = options.output.iter().map(|path| sheet.write(path, monitor)).collect::<Result<_>>()?;
-    options.common.finish(outputs, || Ok(summary.report()))?;
+    options.common.finish(outputs, || summary.report(named, monitor))?;
     drop(sheet);
     Ok(summary)
 }
@@ -247,11 +231,21 @@ impl Summary {
     }
 
     /// The figures.
-    pub fn report(&self) -> Report {
+    pub fn report(&self, named: &NamedClass, monitor: &Monitor) -> Result<Report> {
+        let learner = self.learner.learner(&named.class, self.rounds as u64, monitor)?;
+        let (mut mistakes, mut trace) = (0.0, Vec::new());
+        for (row, (prediction, (_, label))) in self.predictions.iter().zip(&self.examples).enumerate() {
+            mistakes += (prediction - f64::from(*label)).abs();
+            if (self.rounds - 1 - row).is_multiple_of(self.rounds.div_ceil(50)) {
+                let best = best_mistakes(&named.class, &self.examples[..=row])?;
+                trace.push(Record::of_labels(&*learner, row as u64 + 1, mistakes, best));
+                monitor.check()?;
+            }
+        }
         let (verdict, best) = self.lines();
         let mut report = Report::new("Learning labels", verdict, best);
-        report.regret(&self.trace, true, None);
-        report
+        report.regret(&trace, true, None);
+        Ok(report)
     }
 }
 

@@ -88,7 +88,7 @@ impl Losses {
                 time.map_or_else(|| timeline::check_file_order(&table, column, &[], dates), |_| Ok(()))?;
                 unused.push(table.columns[column].name.clone());
             } else {
-                table.check_numbers(column, ", or --ignore the column")?;
+                table.check_numbers(column, ", or leave the column out with --ignore")?;
                 actions.push(column);
             }
         }

@@ -16,8 +16,9 @@ use crate::table::{Cells, Keys, Row, Sheet, Text};
 use crate::text::{counted, listed, quoted};
 use crate::{Input, Result, time};
 use hedgerow::Monitor;
+use hedgerow::allocate::Progress;
 use hedgerow::allocate::{Hedge, HedgeSettings, draw};
-use hedgerow::internal::{Progress, Sections};
+use hedgerow::store::Sections;
 use losses::Losses;
 use std::borrow::Cow;
 use std::hash::Hasher;
@@ -39,7 +40,7 @@ pub fn run(input: &Input, options: &Options, to_plot: bool, monitor: &Monitor) -
     let mut losses = Losses::read(input, options, monitor)?;
     let (mut hedge, mut progress) = match saved.flatten() {
         Some((hedge, _)) if options.learning.settings(hedge.settings())? != hedge.settings() => {
-            let HedgeSettings { rule, tuning, range, gains } = hedge.settings();
+            let HedgeSettings { rule, tuning, range, gains, .. } = hedge.settings();
             let (range, kind) = (
                 range.map_or("no range".into(), |(low, high)| format!("the range {low},{high}")),
                 if gains { "gains" } else { "losses" },

@@ -55,6 +55,7 @@ impl LearningOptions {
             tuning: self.rate.tuning().unwrap_or(base.tuning),
             range,
             gains: base.gains || self.gains,
+            ..base
         })
     }
 }

@@ -51,7 +51,7 @@ pub(crate) fn regret_verdict(record: &Record) -> String {
 
 impl Summary {
     /// Where a hedge stands.
-    pub fn of(hedge: &mut Hedge) -> Self {
+    pub fn of(hedge: &Hedge) -> Self {
         let (settings, record, weights) = (hedge.settings(), hedge.record(), hedge.weights().to_vec());
         let best = hedge.totals().iter().position(|&total| total == record.best_loss).unwrap_or(0);
         Self {

@@ -6,7 +6,7 @@ use crate::measure::{IssuedScores, measure, score};
 use crate::names::shown;
 use crate::text::{listed, quoted};
 use crate::time;
-use hedgerow::internal::{CombinerState, Overview, Tally, TrackSummary};
+use hedgerow::combine::state::{CombinerState, Overview, Tally, TrackSummary};
 use hedgerow::{Delay, Loss, Rule};
 use serde::Serialize;
 use serde_json::{Map, Value};

@@ -12,7 +12,8 @@ use crate::report::Report;
 use crate::text::{counted, grid, grouped, listed, rounded};
 use crate::{Common, Result};
 use hedgerow::allocate::{Bandit, Hedge};
-use hedgerow::internal::{self, CombinerState, Kind};
+use hedgerow::combine::state::CombinerState;
+use hedgerow::store::{self, Kind};
 use serde::Serialize;
 use std::fmt;
 use std::path::Path;
@@ -40,21 +41,19 @@ pub enum State {
 /// Reads a state file of any kind, and writes its report if one is wanted.
 pub fn run(path: &Path, series: Option<String>, common: &Common) -> Result<State> {
     common.check_files([path], &[])?;
-    let state = internal::load(path, |state| {
+    let state = store::load(path, |state| {
         Ok(match state.kind {
             Kind::Combine => {
                 let full = common.json || common.report.is_some();
-                Inspection::of(&mut CombinerState::read(state)?, series, full)
+                Inspection::of(&mut CombinerState::read(state, &Default::default())?, series, full)
                     .map(|own| State::Combine(own.into()))
             }
             _ if series.is_some() => {
                 Err(crate::Error::Usage("only a combiner's state has series; leave out --series".into()))
             }
-            Kind::Hedge => {
-                Ok(State::Hedge(crate::hedge::Summary::of(&mut Hedge::read_with(state)?.0).into()))
-            }
+            Kind::Hedge => Ok(State::Hedge(crate::hedge::Summary::of(&Hedge::read_with(state)?.0).into())),
             Kind::Bandit => {
-                let mut bandit = Bandit::read(state)?;
+                let bandit = Bandit::read(state)?;
                 let ((decisions, waiting), arms) = (bandit.counts(), bandit.arms().to_vec());
                 Ok(State::Bandit(BanditState {
                     decisions,

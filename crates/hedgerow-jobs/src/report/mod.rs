@@ -116,11 +116,16 @@ impl Report {
 
     /// The page.
     pub fn to_html(&self) -> String {
+        Self::page(&self.to_json())
+    }
+
+    /// The page for what [`Self::to_json`] gave.
+    pub fn page(json: &str) -> String {
         // The first script is plotly. The second is for formulas, which would make markup of users' dollar signs.
         let scripts = plotly::Plot::offline_js_sources();
         let plotly = scripts.split_inclusive("</script>\n").next().unwrap_or_default();
         let (head, tail) = include_str!("page.html").split_once("<!-- data -->").unwrap_or_default();
-        let data = self.to_json().replace('<', "\\u003c");
+        let data = json.replace('<', "\\u003c");
         let code = [
             include_str!("plots.js"),
             include_str!("series.js"),

@@ -8,12 +8,22 @@ use crate::text::{name_of, quoted};
 use clap::ValueEnum;
 use hedgerow::allocate::{Bandit, Hedge, HedgeSettings, Tuning};
 use hedgerow::arena::*;
-use hedgerow::concept::{Class, Wanted, dimensions};
+use hedgerow::concept::{Class, Learner, Wanted, dimensions};
 use hedgerow::{Loss, Monitor, Rule};
+
+/// A caller's own learner. Each run asks for a new one.
+pub trait Entrant {
+    /// For a match over actions.
+    fn player(&self) -> Box<dyn Player>;
+
+    /// For a match over labels.
+    fn learner(&self) -> Box<dyn Learner>;
+}
 
 pub(super) struct Ring<'a> {
     pub options: &'a Options,
     pub learner: &'a str,
+    pub entrant: Option<&'a dyn Entrant>,
     pub adversary: Opponent,
     pub class: Option<Class>,
     /// Found once for all runs.
@@ -40,9 +50,13 @@ impl Ring<'_> {
             Labels::Contrary
         };
         if let Some(class) = self.class.clone() {
-            let Ok(kind) = Kind::from_str(self.learner, true) else { return self.mismatch() };
+            let mut learner = match (self.entrant, Kind::from_str(self.learner, true)) {
+                (Some(entrant), _) => entrant.learner(),
+                (None, Ok(kind)) => kind.learner(&class, rounds, monitor)?,
+                (None, Err(_)) => return self.mismatch(),
+            };
             return Ok(play_labels(
-                &mut *kind.learner(&class, rounds, monitor)?,
+                &mut *learner,
                 &mut *self.labeller(&class, labels, seed)?,
                 rounds,
                 monitor,
@@ -79,6 +93,9 @@ impl Ring<'_> {
     }
 
     fn player(&self, seed: u64) -> Result<Box<dyn Player>> {
+        if let Some(entrant) = self.entrant {
+            return Ok(entrant.player());
+        }
         let actions = (0..self.options.experts.unwrap_or(10)).map(|action| action.to_string());
         let (rule, tuning) = match (self.learner, self.learner.parse()) {
             ("exp3", _) => return Ok(Box::new(Bandit::new(actions, (0.0, 1.0), seed)?)),
@@ -90,7 +107,7 @@ impl Ring<'_> {
         let tuning = self.options.rate.tuning().unwrap_or(tuning);
         Ok(Box::new(Hedge::new(
             actions,
-            HedgeSettings { rule, tuning, range: Some((0.0, 1.0)), gains: false },
+            HedgeSettings { rule, tuning, range: Some((0.0, 1.0)), ..HedgeSettings::default() },
         )?))
     }
 

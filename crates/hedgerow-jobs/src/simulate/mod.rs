@@ -5,6 +5,7 @@ mod options;
 mod pairings;
 mod summary;
 
+pub use matches::Entrant;
 pub use options::Options;
 pub use pairings::Pairings;
 pub use summary::Summary;
@@ -18,8 +19,8 @@ use hedgerow::arena::Match;
 use matches::Ring;
 use options::Opponent;
 
-/// Plays the runs, and writes the report if one is wanted.
-pub fn run(options: &Options, monitor: &Monitor) -> Result<Summary> {
+/// Plays the runs, and writes the report if one is wanted. An `entrant` takes the place of `--learner`.
+pub fn run(options: &Options, entrant: Option<&dyn Entrant>, monitor: &Monitor) -> Result<Summary> {
     let input = options.class.clone().map(Input::Path);
     options.common.check_files(input.iter().filter_map(NamedClass::file), &[])?;
     let class =
@@ -27,7 +28,9 @@ pub fn run(options: &Options, monitor: &Monitor) -> Result<Summary> {
     let adversary =
         options.adversary.unwrap_or(if class.is_some() { Opponent::Tree } else { Opponent::Spiteful });
     let bisects = matches!(adversary, Opponent::Bisection | Opponent::BisectionCoins);
-    let default = if class.is_some() {
+    let default = if entrant.is_some() {
+        "custom"
+    } else if class.is_some() {
         "soa"
     } else if bisects {
         "erm"
@@ -42,7 +45,11 @@ pub fn run(options: &Options, monitor: &Monitor) -> Result<Summary> {
             "--tuning or --learning-rate",
             options.rate.tuning().is_some_and(|tuning| {
                 let is_rwm = matches!(tuning, Tuning::Rwm(_) | Tuning::RwmRounds(_) | Tuning::RwmLoss(_));
-                class.is_some() || bisects || learner == "exp3" || learner == "rwm" && !is_rwm
+                entrant.is_some()
+                    || class.is_some()
+                    || bisects
+                    || learner == "exp3"
+                    || learner == "rwm" && !is_rwm
             }),
         ),
         ("--experts", options.experts.is_some() && bisects),
@@ -56,7 +63,7 @@ pub fn run(options: &Options, monitor: &Monitor) -> Result<Summary> {
     }
 
     monitor.begin("playing", options.rounds.saturating_mul(options.runs.into()));
-    let mut matches = Ring { options, learner: &learner, adversary, class, tree: None, monitor };
+    let mut matches = Ring { options, learner: &learner, entrant, adversary, class, tree: None, monitor };
     let (mut total, mut worst_regret, share) = (Match::default(), f64::MIN, 1.0 / f64::from(options.runs));
     for run in 0..options.runs {
         let played =

@@ -30,7 +30,11 @@ pub fn solve(named: NamedGame, options: &Options, monitor: &Monitor) -> Result<S
     let NamedGame { game, labels, warnings } = named;
     let game = if options.minimize { game.minimizing() } else { game };
     monitor.begin("solving", 0);
-    let solution = game::solve(&game, game::Options { method, tolerance: options.tolerance }, monitor)?;
+    let solution = game::solve(
+        &game,
+        game::Options { method, tolerance: options.tolerance, ..Default::default() },
+        monitor,
+    )?;
     let summary = Summary::new(solution, method, options.minimize, labels, warnings);
     options.common.finish(Vec::new(), || Ok(summary.report()))?;
     Ok(summary)

@@ -3,7 +3,7 @@
 use crate::error::{misuse, refuse};
 use crate::text::inert;
 use crate::{Error, Result};
-use hedgerow::internal::{Draft, is_state};
+use hedgerow::store::{Draft, is_state};
 use std::io::{self, Write};
 use std::path::Path;
 

@@ -1,6 +1,6 @@
 //! Arithmetic on times that are dates.
 
-use hedgerow::internal::Clock;
+use hedgerow::Clock;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use jiff::{Span, Timestamp};

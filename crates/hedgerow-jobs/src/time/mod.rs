@@ -17,7 +17,7 @@ use crate::Result;
 use crate::error::refuse;
 use crate::table::{Row, Table, spell_instant};
 use crate::text::quoted;
-use hedgerow::internal::Clock;
+use hedgerow::Clock;
 use numeric::plain;
 use spelled::Spelled;
 

@@ -3,7 +3,7 @@
 use super::stamp::is_date;
 use super::times::{MISSING, Times, by_row, each};
 use crate::table::{Cell, Keys, Text, is_missing, read_cell};
-use hedgerow::internal::Clock;
+use hedgerow::Clock;
 
 /// `None` if the column must be read as dates.
 pub(super) fn plain(keys: &Keys) -> Option<Times> {

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::error::refuse;
 use crate::table::{Row, Table, Text, is_missing};
 use crate::text::{name_of, quoted};
-use hedgerow::internal::Clock;
+use hedgerow::Clock;
 
 /// How to settle dates such as 01/02/2024.
 #[derive(Clone, Copy, Default)]

@@ -2,7 +2,7 @@
 
 use super::stamp::DateOrder;
 use crate::table::{Text, Whole};
-use hedgerow::internal::Clock;
+use hedgerow::Clock;
 use rayon::prelude::*;
 
 pub(crate) const MISSING: i64 = Whole::MISSING;

@@ -38,7 +38,7 @@ pub struct Decision {
 /// assert!(bandit.weights()[0] > 0.9);
 /// # Ok::<(), hedgerow::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Bandit {
     arms: Vec<String>,
     /// For EXP4.
@@ -89,7 +89,7 @@ impl Bandit {
         }
         let log_experts = log_experts(experts);
         let rule = AnyRule::Hedge(Hedge { rate: Rate::Fixed(1.0), log_experts, discount: 1.0 });
-        Ok(Self {
+        let mut bandit = Self {
             arms,
             experts: advisers,
             range,
@@ -99,7 +99,9 @@ impl Bandit {
             rule: RuleState::new(rule, &vec![1.0; experts]),
             log_experts,
             regrets: vec![0.0; experts],
-        })
+        };
+        bandit.reweigh();
+        Ok(bandit)
     }
 
     /// The arms' names.
@@ -118,10 +120,14 @@ impl Bandit {
     }
 
     /// The next decision's probability for each arm or, in EXP4, its weight on each expert.
-    pub fn weights(&mut self) -> &[f64] {
+    pub fn weights(&self) -> &[f64] {
+        self.rule.weights()
+    }
+
+    fn reweigh(&mut self) {
         self.rule
             .set_rate((self.log_experts / ((self.decisions + 1) as f64 * self.arms.len() as f64)).sqrt());
-        self.rule.weights()
+        self.rule.reweigh();
     }
 
     /// Draws an arm.
@@ -172,6 +178,7 @@ impl Bandit {
         if self.pending.len() > MOST_PENDING {
             self.pending.pop_first();
         }
+        self.reweigh();
         decision
     }
 
@@ -202,6 +209,7 @@ impl Bandit {
             }
         }
         self.rule.update(&self.regrets);
+        self.reweigh();
         Ok(())
     }
 
@@ -252,6 +260,7 @@ impl Bandit {
         });
         (bandit.decisions, bandit.pending) = (saved.decisions, pending.collect());
         bandit.rule.continue_from(saved.state)?;
+        bandit.reweigh();
         Ok(bandit)
     }
 

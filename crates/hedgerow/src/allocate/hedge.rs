@@ -22,11 +22,20 @@ pub struct HedgeSettings {
     pub range: Option<(f64, f64)>,
     /// Whether the values are gains, of which more is better.
     pub gains: bool,
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub _rest: crate::rest::Rest,
 }
 
 impl Default for HedgeSettings {
     fn default() -> Self {
-        Self { rule: Rule::Hedge, tuning: Tuning::Adaptive, range: None, gains: false }
+        Self {
+            rule: Rule::Hedge,
+            tuning: Tuning::Adaptive,
+            range: None,
+            gains: false,
+            _rest: crate::rest::Rest,
+        }
     }
 }
 
@@ -52,7 +61,7 @@ impl HedgeSettings {
             _ if value.is_nan() => Err("is missing; every action needs a value in every round".into()),
             _ if value.abs() > crate::LARGEST_VALUE => Err("is beyond ±1e60; correct it".into()),
             Some((low, high)) if value < low || value > high => {
-                Err(format!("is outside the range {low} to {high}; correct it, or set --range"))
+                Err(format!("is outside the range {low} to {high}; correct it, or set `range`"))
             }
             _ => Ok(()),
         }
@@ -94,7 +103,7 @@ pub struct Progress {
 /// assert!(hedge.weights()[0] > 0.7 && Some(hedge.record().regret) <= hedge.record().bound);
 /// # Ok::<(), hedgerow::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Hedge {
     settings: HedgeSettings,
     actions: Vec<String>,
@@ -126,7 +135,7 @@ impl Hedge {
             _ if settings.rule == Rule::Hedge => Some(1.0),
             _ => {
                 return Err(Error::Setting(format!(
-                    "--tuning means nothing to the rule {}; leave one of them out",
+                    "`tuning` means nothing to the rule {}; leave one of them out",
                     settings.rule
                 )));
             }
@@ -154,6 +163,7 @@ impl Hedge {
             seen: (f64::MAX, f64::MIN),
         };
         hedge.retune();
+        hedge.rule.reweigh();
         Ok(hedge)
     }
 
@@ -168,7 +178,7 @@ impl Hedge {
     }
 
     /// The allocation for the next round. It sums to one.
-    pub fn weights(&mut self) -> &[f64] {
+    pub fn weights(&self) -> &[f64] {
         self.rule.weights()
     }
 
@@ -257,6 +267,7 @@ impl Hedge {
                 self.retune();
             }
         }
+        self.rule.reweigh();
         Ok(())
     }
 
@@ -290,7 +301,8 @@ impl Hedge {
     /// The same, with the command's progress.
     #[doc(hidden)]
     pub fn to_bytes_with(&self, progress: &Progress) -> Vec<u8> {
-        let Self { settings: HedgeSettings { rule, tuning, range, gains }, rounds, loss, seen, .. } = *self;
+        let Self { settings: HedgeSettings { rule, tuning, range, gains, .. }, rounds, loss, seen, .. } =
+            *self;
         let (rule, tuning, state) = (rule.to_string(), tuning.to_string(), self.rule.saved());
         let (actions, totals) = (self.actions().into(), self.totals().into());
         let hedge = v2::Hedge { rule, tuning, range, gains, actions, rounds, loss, seen, state, totals };
@@ -318,7 +330,13 @@ impl Hedge {
     pub fn read_with(state: Sections) -> Result<(Self, Progress)> {
         let (saved, progress) = store::read_hedge(state)?;
         let (rule, tuning) = (store::named(&saved.rule)?, store::named(&saved.tuning)?);
-        let settings = HedgeSettings { rule, tuning, range: saved.range, gains: saved.gains };
+        let settings = HedgeSettings {
+            rule,
+            tuning,
+            range: saved.range,
+            gains: saved.gains,
+            ..HedgeSettings::default()
+        };
         let mut hedge = Self::new(&*saved.actions, settings).map_err(|_| store::damaged())?;
         if saved.totals.len() != saved.actions.len() {
             return Err(store::damaged());
@@ -327,6 +345,7 @@ impl Hedge {
         hedge.totals.as_flattened_mut()[..saved.totals.len()].copy_from_slice(&saved.totals);
         (hedge.rounds, hedge.loss, hedge.seen) = (saved.rounds, saved.loss, saved.seen);
         hedge.retune();
+        hedge.rule.reweigh();
         let progress = Progress {
             latest: progress.latest.map(|(time, clock)| (time, clock.into())),
             sampled_loss: progress.sampled_loss,

@@ -31,14 +31,14 @@ impl Tuning {
     pub(super) fn validate(self) -> Result<()> {
         let fault = match self {
             Self::Fixed(rate) if !(1e-200..=1e200).contains(&rate) => {
-                "--learning-rate must be above 0 and finite"
+                "`learning_rate` must be above 0 and finite"
             }
-            Self::Rounds(0) | Self::RwmRounds(0) => "the number of rounds in --tuning must be at least 1",
+            Self::Rounds(0) | Self::RwmRounds(0) => "the number of rounds in `tuning` must be at least 1",
             Self::Loss(loss) | Self::RwmLoss(loss) if !(0.0..=1e60).contains(&loss) => {
-                "the loss in --tuning must be finite and not negative"
+                "the loss in `tuning` must be finite and not negative"
             }
             Self::Rwm(epsilon) if !(epsilon > 0.0 && epsilon < 1.0) => {
-                "the ε in --tuning must lie strictly between 0 and 1"
+                "the ε in `tuning` must lie strictly between 0 and 1"
             }
             _ => return Ok(()),
         };

@@ -82,7 +82,16 @@ fn play(
     let (mut losses, mut totals, mut loss, mut trace) =
         (vec![0.0; actions], vec![0.0; actions], 0.0, Vec::new());
     for played in 1..=rounds {
-        loss += round(player.allocation(), &mut losses);
+        let allocation = player.allocation();
+        let (total, least) =
+            allocation.iter().fold((0.0, 0.0), |(sum, least), &own| (sum + own, own.min(least)));
+        if !(allocation.len() == actions && least >= 0.0 && (total - 1.0).abs() < 1e-6) {
+            return Err(Error::Input(format!(
+                "in round {played} the learner's {} weights sum to {total}; it needs {actions} that sum to 1, none negative",
+                allocation.len()
+            )));
+        }
+        loss += round(allocation, &mut losses);
         if let Some(wrong) = losses.iter().find(|loss| !(0.0..=1.0).contains(*loss)) {
             return Err(Error::Input(format!(
                 "the adversary set a loss of {wrong}; losses must lie from 0 to 1"
@@ -140,7 +149,7 @@ pub fn play_bits(
     monitor: &Monitor,
 ) -> Result<Match> {
     if !matches!(loss, Loss::Absolute | Loss::Square) {
-        return Err(Error::Setting("bits are forecast under --loss absolute or --loss square".into()));
+        return Err(Error::Setting("bits are forecast under `loss` absolute or `loss` square".into()));
     }
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let trace = play(player, true, rounds, monitor, |allocation, advice| {

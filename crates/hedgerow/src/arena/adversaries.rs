@@ -5,6 +5,7 @@ use rand::prelude::*;
 use rand::rngs::Xoshiro256PlusPlus;
 
 /// Gives the heaviest action a loss of 1, and the others 0. It defeats every player that picks one action.
+#[derive(Debug)]
 pub struct Spiteful;
 
 impl Adversary for Spiteful {
@@ -19,6 +20,7 @@ impl Adversary for Spiteful {
 }
 
 /// Tosses a fair coin for every loss. Every player then loses half the rounds, while some action is lucky.
+#[derive(Debug)]
 pub struct Coins(Xoshiro256PlusPlus);
 
 impl Coins {
@@ -55,6 +57,7 @@ impl Adversary for Coins {
 }
 
 /// Losses are coins that favour one action, which changes every so often.
+#[derive(Debug)]
 pub struct Switching {
     random: Xoshiro256PlusPlus,
     period: u64,

@@ -9,6 +9,7 @@ use crate::concept::Learner;
 pub struct Dyadic(pub Vec<u8>);
 
 /// Asks about the middle of the interval in which the threshold may still lie. A point from the threshold up has label 1.
+#[derive(Debug)]
 pub struct Bisection {
     labels: Labels,
     /// The digits that the threshold is known to begin with.
@@ -44,6 +45,7 @@ impl Labeller<Dyadic> for Bisection {
 }
 
 /// [`Bisection`] on [`Class::thresholds`](crate::concept::Class::thresholds), where it comes to an end.
+#[derive(Debug)]
 pub struct FiniteBisection {
     labels: Labels,
     /// The thresholds that still fit.
@@ -85,7 +87,7 @@ impl Labeller for FiniteBisection {
 }
 
 /// Empirical risk minimisation on thresholds: it puts the threshold at the lowest point that was labelled 1.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct LowestThreshold(Option<Dyadic>);
 
 impl Learner<Dyadic> for LowestThreshold {

@@ -3,7 +3,7 @@
 use super::result::Match;
 use crate::allocate::Record;
 use crate::concept::{Class, Learner, ShatteredTree, best_mistakes};
-use crate::{Monitor, Result};
+use crate::{Error, Monitor, Result};
 use rand::prelude::*;
 use rand::rngs::Xoshiro256PlusPlus;
 
@@ -68,6 +68,11 @@ pub fn play_labels<Point>(
     for played in 1..=rounds {
         let point = labeller.point();
         let prediction = learner.predict(&point)?;
+        if !(0.0..=1.0).contains(&prediction) {
+            return Err(Error::Input(format!(
+                "in round {played} the learner predicted {prediction}; it must give a chance from 0 to 1"
+            )));
+        }
         let label = labeller.label(prediction);
         learner.update(&point, label)?;
         loss += (prediction - f64::from(label)).abs();
@@ -86,6 +91,7 @@ pub fn play_labels<Point>(
 }
 
 /// Walks down a shattered tree, so that both labels always fit. At a leaf it repeats the root.
+#[derive(Debug)]
 pub struct TreeWalk {
     tree: ShatteredTree,
     labels: Labels,
@@ -124,6 +130,7 @@ impl Labeller for TreeWalk {
 }
 
 /// Random points, labelled by one random hypothesis and then flipped with some chance.
+#[derive(Debug)]
 pub struct Noisy {
     class: Class,
     noise: f64,

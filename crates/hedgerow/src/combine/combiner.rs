@@ -2,7 +2,7 @@
 
 use super::state::{CombinerState, Live};
 use crate::clock::Clock;
-use crate::loss::{check_forecast, check_outcome};
+use crate::debug::brief_debug;
 use crate::{Error, Result, Settings, store};
 use foldhash::HashMap;
 use std::path::Path;
@@ -20,6 +20,7 @@ use std::path::Path;
 /// assert_eq!(combiner.predict(2, &[("arima", 11.0), ("gbm", 15.0)])?, Some(11.0));
 /// # Ok::<(), hedgerow::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct Combiner {
     state: Live,
     series: String,
@@ -30,6 +31,8 @@ pub struct Combiner {
     bounds: Vec<f64>,
     allows_jump: bool,
 }
+
+brief_debug!(Combiner, |own| settings: own.settings(), experts: own.experts(), series: own.series().len());
 
 /// The label under which a state keeps the series that is selected.
 const SELECTED: &str = "selected";
@@ -51,11 +54,15 @@ impl Combiner {
     /// # Errors
     /// If the settings are invalid, or ask for cutoffs.
     pub fn new(settings: impl Into<Settings>) -> Result<Self> {
-        Self::from_state(CombinerState::new(settings.into())?)
+        Self::from_state(CombinerState::new(settings)?)
     }
 
-    /// Continues from a state, with the series that was selected, or its only one.
-    fn from_state(state: CombinerState) -> Result<Self> {
+    /// Continues from a state, with the series that was selected, or its only one. That is also the way to open one
+    /// with a custom rule or loss: see [`CombinerState::load_with`].
+    ///
+    /// # Errors
+    /// If the state has cutoffs or quantiles.
+    pub fn from_state(state: CombinerState) -> Result<Self> {
         let mut state = Live::new(state)?;
         let selected = state.labels_mut().remove(SELECTED);
         let only = state.series().next().filter(|_| state.series().len() == 1);
@@ -77,7 +84,7 @@ impl Combiner {
     /// # Errors
     /// If the file is missing, damaged, foreign or from a newer version, or has cutoffs or quantiles.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_state(store::load(path.as_ref(), CombinerState::read)?)
+        Self::from_state(CombinerState::load(path)?)
     }
 
     /// Writes a state file, atomically and durably.
@@ -187,18 +194,14 @@ impl Combiner {
         let mut next = 0;
         for (name, forecast) in forecasts {
             let name = name.as_ref();
-            check_forecast(self.state.settings().loss, *forecast)
+            self.state
+                .settings()
+                .loss
+                .check_forecast(*forecast)
                 .map_err(|fault| Error::Input(format!("the forecast {forecast:?} of {name:?} {fault}")))?;
             let guess = self.experts().get(next).filter(|expert| *expert == name).map(|_| next);
             let Some(expert) = guess.or_else(|| self.expert_numbers.get(name).copied()) else {
-                let mut grown = Self {
-                    state: self.state.clone(),
-                    series: self.series.clone(),
-                    expert_numbers: HashMap::default(),
-                    row: Vec::new(),
-                    bounds: Vec::new(),
-                    ..*self
-                };
+                let mut grown = self.clone();
                 grown.state.admit(forecasts.iter().map(|(name, _)| name.as_ref()))?;
                 grown.number_experts();
                 let combined = grown.predict(time, forecasts)?;
@@ -229,7 +232,7 @@ impl Combiner {
     ) -> Result<Option<f64>> {
         let loss = self.state.settings().loss;
         if forecasts.len() == self.row.len()
-            && forecasts.iter().all(|&forecast| check_forecast(loss, forecast).is_ok())
+            && forecasts.iter().all(|&forecast| loss.check_forecast(forecast).is_ok())
         {
             self.row.copy_from_slice(forecasts);
             return self.issue(time);
@@ -282,7 +285,7 @@ impl Combiner {
         let fault = if outcome.is_nan() {
             Err("is missing; skip the update instead")
         } else {
-            check_outcome(self.state.settings().loss, outcome)
+            self.state.settings().loss.check_outcome(outcome)
         };
         fault.map_err(|fault| Error::Input(format!("the outcome {outcome:?} {fault}")))?;
         let Some((number, old)) =

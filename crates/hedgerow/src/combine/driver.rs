@@ -7,7 +7,6 @@ use super::shared::{Evidence, Exchange, Others, Pools, classes, points, quantile
 use super::slots;
 use super::stage::{intervals, uncross};
 use super::timing::Schedule;
-use crate::loss::{check_forecast, check_outcome};
 use crate::panel::{Panel, Track};
 use crate::simd::LANES;
 use crate::{Delay, Error, Loss, Result, Rule, Settings};
@@ -19,11 +18,9 @@ const MOST_TRACKS_IN_A_TASK: usize = 512;
 /// Forecasts every round of a panel from the outcomes known at the time, on the current rayon thread pool.
 ///
 /// # Errors
-/// If the settings are invalid, a value is out of range, or the monitor asks to stop.
-///
-/// # Panics
-/// If the parts of the panel do not fit together as its fields describe.
+/// If the settings are invalid, the panel fails [`Panel::check`], a value is out of range, or the monitor asks to stop.
 pub fn replay(settings: &Settings, panel: &Panel, request: Request) -> Result<Replay> {
+    panel.check()?;
     let others = Others { pools: &mut Pools::default(), states: None, remembers: false, exchange: None };
     Driver::new(settings, panel.experts)?.run(panel, None, others, request)
 }
@@ -193,7 +190,7 @@ impl Driver {
         let points_only = self.settings.classes || !self.settings.levels.is_empty();
         if points_only && panel.tracks.iter().any(|track| track.level.is_some()) {
             return Err(Error::Setting(
-                "these forecasts have quantiles of their own; leave out --level and --class".into(),
+                "these forecasts have quantiles of their own; leave out `levels` and `classes`".into(),
             ));
         }
         if self.quantile_engine.is_none() && panel.tracks.iter().any(|track| track.level.is_some()) {
@@ -214,11 +211,11 @@ impl Driver {
                     panel.row_number(round)
                 ))
             };
-            check_outcome(loss, outcome).map_err(|fault| refuse("outcome", outcome, fault))?;
+            loss.check_outcome(outcome).map_err(|fault| refuse("outcome", outcome, fault))?;
             // The kernels check the size of forecasts as they go.
             if loss == Loss::Log {
                 for forecast in panel.forecasts(round) {
-                    check_forecast(loss, forecast).map_err(|fault| refuse("forecast", forecast, fault))?;
+                    loss.check_forecast(forecast).map_err(|fault| refuse("forecast", forecast, fault))?;
                 }
             }
         }

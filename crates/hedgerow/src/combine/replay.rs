@@ -13,6 +13,8 @@ pub struct Request<'a> {
     pub instruction_set: InstructionSet,
     /// Where to count rounds, and to look for a request to stop.
     pub monitor: Option<&'a Monitor>,
+    #[doc(hidden)]
+    pub _rest: crate::rest::Rest,
 }
 
 /// How many threads a panel is worth.

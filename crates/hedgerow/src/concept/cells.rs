@@ -4,6 +4,7 @@ use super::class::Class;
 use super::learners::Learner;
 use super::limit::Limit;
 use super::space::{Oracle, Space};
+use crate::debug::brief_debug;
 use crate::rule::exponential_weights;
 use crate::{Error, Result};
 use std::sync::atomic::AtomicI64;
@@ -86,6 +87,8 @@ pub struct WeightedMajority {
     cells: Cells,
 }
 
+brief_debug!(WeightedMajority, |own| class: own.class.shape());
+
 impl WeightedMajority {
     /// A learner that has seen nothing.
     ///
@@ -131,6 +134,8 @@ pub struct Agnostic {
     /// Minus the logarithm of the least prior weight that a hypothesis's cell can have.
     complexity: f64,
 }
+
+brief_debug!(Agnostic, |own| rounds: own.rounds);
 
 impl Agnostic {
     /// A learner tuned for this many rounds.

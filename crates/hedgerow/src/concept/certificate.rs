@@ -147,7 +147,7 @@ impl Dimensions {
             Ok(_) => Ok(Strategy { positions: builder.positions }),
             Err(Stopped) if monitor.stopped() => Err(Error::Interrupted),
             Err(Stopped) => Err(Error::Input(
-                "the strategy has over two million positions, which is the limit; leave out --strategy"
+                "the strategy has over two million positions, which is the limit; leave out `strategy`"
                     .into(),
             )),
         }

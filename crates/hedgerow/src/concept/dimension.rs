@@ -5,6 +5,7 @@ use super::limit::{Limit, Stopped};
 use super::littlestone::{Memory, Search};
 use super::vc;
 use crate::Monitor;
+use crate::debug::brief_debug;
 use foldhash::HashMap;
 use serde::Serialize;
 use std::time::{Duration, Instant};
@@ -43,6 +44,8 @@ pub struct Dimensions {
     /// A set of the size `vc.lower`, if a search found one.
     pub(super) shattered: Option<Vec<u32>>,
 }
+
+brief_debug!(Dimensions, |own| littlestone: own.littlestone, vc: own.vc);
 
 impl Bounds {
     /// Whether the dimension is known.

@@ -3,6 +3,7 @@
 use super::class::Class;
 use super::limit::Limit;
 use super::space::{Oracle, Space};
+use crate::debug::brief_debug;
 use crate::{Error, Monitor, Result};
 
 /// Predicts labels one at a time.
@@ -31,7 +32,7 @@ fn restrict(space: &mut Space, class: &Class, point: u64, label: bool) -> Result
     match space.consensus(class, point) {
         Some(agreed) if agreed != label => {
             return Err(Error::Input(
-                "no hypothesis fits the labels so far; for labels with noise, use --learner agnostic".into(),
+                "no hypothesis fits the labels so far; for labels with noise, use `learner` agnostic".into(),
             ));
         }
         Some(_) => {}
@@ -48,6 +49,8 @@ pub struct Soa<'a> {
     dimension: i32,
     limit: Limit<'a>,
 }
+
+brief_debug!(Soa<'_>, |own| dimension: own.dimension);
 
 impl<'a> Soa<'a> {
     /// The monitor can stop this and later searches.
@@ -90,6 +93,8 @@ pub struct Halving {
     class: Class,
     space: Space,
 }
+
+brief_debug!(Halving, |own| class: own.class.shape());
 
 impl Halving {
     /// A learner that has seen nothing.

@@ -23,6 +23,7 @@ pub(super) fn play(best: &mut Incumbent) -> (u64, f64) {
     };
     let mut rounds = 0.0;
     while rounds < horizon {
+        hedge.reweigh();
         let weights = hedge.weights();
         let payoffs = column_payoffs(game, weights);
         let worst = least(&payoffs);

@@ -48,6 +48,8 @@ pub struct Options {
     /// The largest `upper − lower` to accept, as a share of the payoffs' range. Without one, `Auto` reaches 1e-9
     /// and goes on to rounding error where pivots can, and `Hedge` reaches 0.01.
     pub tolerance: Option<f64>,
+    #[doc(hidden)]
+    pub _rest: crate::rest::Rest,
 }
 
 /// Why the solver stopped. The bounds hold in every case.
@@ -101,7 +103,7 @@ pub struct Solution {
 pub fn solve(game: &Game, options: Options, monitor: &Monitor) -> Result<Solution> {
     let tolerance = options.tolerance.unwrap_or(if options.method == Method::Hedge { 0.01 } else { 1e-9 });
     if tolerance.is_nan() || tolerance <= 0.0 {
-        return Err(Error::Setting(format!("--tolerance must be above 0, not {tolerance}")));
+        return Err(Error::Setting(format!("`tolerance` must be above 0, not {tolerance}")));
     }
     let mut best = Incumbent::new(game, tolerance, monitor);
     let played = match options.method {

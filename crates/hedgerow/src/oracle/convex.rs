@@ -42,6 +42,7 @@ fn smoothed(loss: Loss, error: f64, outcome: f64, width: f64) -> [f64; 3] {
                 curvature,
             ];
         }
+        Loss::Custom(_) => unreachable!("no mix is fitted under a custom loss"),
         Loss::Square | Loss::Expectile(_) => {
             let side = loss.slope(if error > 0.0 { 1.0 } else { -1.0 }, 0.0, level).abs();
             return [loss.of(error, 0.0), loss.slope(error, 0.0, level), side];

@@ -1,6 +1,7 @@
 //! One rule with its state, on plain slices: for the reductions that have losses and no forecasts.
 
 use super::*;
+use crate::debug::brief_debug;
 use crate::store::{Conversion, v2};
 
 /// Any of the rules, chosen at run time.
@@ -62,6 +63,8 @@ pub(crate) struct RuleState {
     scratch: Buffer,
 }
 
+brief_debug!(RuleState, |own| weights: own.weights());
+
 impl RuleState {
     /// A rule that has learned nothing. `prior` is positive, in any scale.
     pub fn new(rule: AnyRule, prior: &[f64]) -> Self {
@@ -112,8 +115,13 @@ impl RuleState {
         }));
     }
 
-    /// The current weights, which sum to one.
-    pub fn weights(&mut self) -> &[f64] {
+    /// The weights as [`Self::reweigh`] left them.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights.as_flattened()[..self.experts]
+    }
+
+    /// Works out the current weights, which sum to one.
+    pub fn reweigh(&mut self) {
         let (state, prior, weights, scratch) =
             (&*self.state, &*self.prior, &mut *self.weights, &mut *self.scratch);
         with_rule!(&self.rule, rule => with_lanes!(self.set, Packing::Experts, self.experts, lanes => {
@@ -121,7 +129,6 @@ impl RuleState {
             let [total, _] = weigh(lanes, rule.scores(lanes, state, prior, scratch), prior, prior, weights);
             normalise(lanes, total, weights);
         }));
-        &self.weights.as_flattened()[..self.experts]
     }
 
     pub fn update(&mut self, regrets: &[f64]) {

@@ -5,17 +5,20 @@ use super::card::{Card, Mix};
 use super::job::Scoring;
 use super::series::{ROUNDS_IN_A_PIECE, SeriesScorer};
 use crate::panel::Track;
-use crate::{Monitor, Result};
+use crate::{Error, Loss, Monitor, Result};
 use rayon::prelude::*;
 
 /// Scores the quantiles of a replay, or else its point forecasts. `None` if it has none of that kind.
 ///
 /// # Errors
-/// If the monitor asks to stop.
+/// If a convex mix is wanted under a custom loss, or the monitor asks to stop.
 pub fn compare(scoring: &Scoring, quantiles: bool, monitor: &Monitor) -> Result<Option<Card>> {
     let is_wanted = |track: &&Track| track.level.is_some() == quantiles && !track.rounds.is_empty();
     if !scoring.panel.tracks.iter().any(|track| is_wanted(&track)) {
         return Ok(None);
+    }
+    if matches!(scoring.loss, Loss::Custom(_)) && (scoring.wanted.mix || scoring.wanted.oracles.convex) {
+        return Err(Error::Setting("the best convex mix needs a built-in loss; leave out `oracle`".into()));
     }
     let blocks = Blocks::new(scoring, quantiles);
     // Short series are grouped and long ones cut, so that threads get similar shares.

@@ -3,7 +3,7 @@
 use super::junk::Junk;
 use crate::oracle::{Oracles, Scored};
 use crate::panel::{Panel, Track};
-use crate::{Delay, Loss};
+use crate::{Delay, Loss, Settings};
 
 /// Which boards are kept, beside those for everything and for each horizon.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,6 +50,12 @@ pub struct Scoring<'a> {
 }
 
 impl<'a> Scoring<'a> {
+    /// With no baselines or oracles. [`Junk::default`] leaves no expert out of the simple alternatives.
+    pub fn new(settings: &Settings, panel: Panel<'a>, combined: &'a [f64], junk: &'a Junk) -> Self {
+        let (loss, delay, wanted) = (settings.loss, settings.delay, Wanted::default());
+        Self { panel, combined, loss, delay, baselines: &[], junk, season: 1, wanted }
+    }
+
     pub(super) fn scored(&'a self, track: &'a Track) -> Scored<'a> {
         let loss = track.level.map_or(self.loss, Loss::Pinball);
         Scored { panel: &self.panel, combined: self.combined, track, loss }

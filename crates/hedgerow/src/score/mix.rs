@@ -52,7 +52,7 @@ impl Mix {
             let (scored, scale) = (scoring.scored(track), scales.get(&track.series).copied().unwrap_or(1.0));
             let (unit, factor) = match scored.loss {
                 // These have no units.
-                Loss::Percentage | Loss::Log => (1.0, 1.0),
+                Loss::Percentage | Loss::Log | Loss::Custom(_) => (1.0, 1.0),
                 Loss::Square | Loss::Expectile(_) => (scale.sqrt(), scale),
                 Loss::Absolute | Loss::Pinball(_) => (scale, scale),
             };

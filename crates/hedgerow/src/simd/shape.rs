@@ -30,6 +30,12 @@ impl Place {
     }
 }
 
+impl<S: Simd> Lanes<S> {
+    pub fn first_place(self) -> Place {
+        Place { packing: self.packing, series: 0, experts: self.experts }
+    }
+}
+
 /// A sequence of fields, as runs of equal width.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Shape(Vec<(Width, usize)>);
@@ -102,7 +108,7 @@ impl Shape {
             (values, snapshot) = snapshot.split_at(length);
             match (place.packing, width) {
                 (Packing::Experts, Width::One) => blocks[first] = [values[0]; LANES],
-                (Packing::Experts, _) => blocks[first..].as_flattened_mut()[..length].copy_from_slice(values),
+                (Packing::Experts, _) => copy(values, blocks[first..].as_flattened_mut()),
                 (Packing::Series, _) => {
                     blocks[first..]
                         .iter_mut()
@@ -121,12 +127,34 @@ impl Shape {
         if place.is_plain(stored_experts) {
             return snapshot.extend(blocks[..length].iter().map(|block| block[place.series % LANES]));
         }
-        self.rows(place, stored_experts, |width, first, length| match (place.packing, width) {
-            (Packing::Experts, Width::One) => snapshot.push(blocks[first][0]),
-            (Packing::Experts, _) => snapshot.extend_from_slice(&blocks[first..].as_flattened()[..length]),
-            (Packing::Series, _) => {
-                snapshot.extend(blocks[first..][..length].iter().map(|block| block[place.series]))
+        snapshot.resize(length, 0.0);
+        let mut rest = &mut snapshot[..];
+        self.rows(place, stored_experts, |width, first, length| {
+            let values = rest.split_off_mut(..length).unwrap_or_default();
+            match (place.packing, width) {
+                (Packing::Experts, Width::One) => values[0] = blocks[first][0],
+                (Packing::Experts, _) => copy(&blocks[first..].as_flattened()[..length], values),
+                (Packing::Series, _) => values
+                    .iter_mut()
+                    .zip(&blocks[first..])
+                    .for_each(|(own, block)| *own = block[place.series]),
             }
         });
+    }
+}
+
+/// Copies `from` to the start of `to`. Most rows are so short that two overlapping moves beat a call of `memcpy`.
+#[inline(always)]
+fn copy(from: &[f64], to: &mut [f64]) {
+    #[inline(always)]
+    fn ends<const N: usize>(from: &[f64], to: &mut [f64]) {
+        to[..N].copy_from_slice(&from[..N]);
+        to[from.len() - N..from.len()].copy_from_slice(&from[from.len() - N..]);
+    }
+    match from.len() {
+        2..4 => ends::<2>(from, to),
+        4..8 => ends::<4>(from, to),
+        8..=16 => ends::<8>(from, to),
+        length => to[..length].copy_from_slice(from),
     }
 }

@@ -108,6 +108,7 @@ pub(crate) fn seal<'a>(kind: Kind, sections: impl IntoIterator<Item = &'a [u8]>)
 }
 
 /// A state whose checksum held. It is read a section at a time, so that a large one is in memory only once.
+#[derive(Debug)]
 pub struct Sections {
     /// What it holds.
     pub kind: Kind,

@@ -22,6 +22,7 @@ pub fn score(loss: Loss, forecast: f64, outcome: f64) -> (f64, f64) {
             -outcome * forecast.ln() - (1.0 - outcome) * (1.0 - forecast).ln(),
             (1.0 - outcome) / (1.0 - forecast) - outcome / forecast,
         ),
+        other => panic!("the loss {other} needs a scalar reference"),
     }
 }
 

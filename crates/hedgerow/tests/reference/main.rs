@@ -33,6 +33,7 @@ fn learner(settings: &Settings, prior: Vec<f64>) -> Box<dyn Learner> {
         Median => Box::new(self::Median),
         InverseError => Box::new(auto::Losses::inverse_error(settings, prior)),
         Auto => Box::new(auto::Auto::new(settings, prior)),
+        other => panic!("the rule {other} needs a scalar reference"),
     }
 }
 

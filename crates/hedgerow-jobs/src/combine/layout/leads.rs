@@ -10,7 +10,7 @@ use crate::text::quoted;
 use crate::time::MISSING;
 use crate::time::calendar::{shifted, step_of, stepped};
 use foldhash::HashSet;
-use hedgerow::internal::Clock;
+use hedgerow::Clock;
 use jiff::Span;
 
 #[derive(Clone, Copy)]

@@ -88,7 +88,7 @@ pub(super) struct Models {
 impl Models {
     pub fn of(table: &Table, column: usize, options: &ColumnOptions, continued: bool) -> Result<Self> {
         let Groups { of_row, first_rows } = table.keys(column).groups();
-        let all: Vec<_> =
+        let mut all: Vec<_> =
             first_rows.iter().map(|&row| table.keys(column).get(row as usize).into_owned()).collect();
         if let Some(unnamed) = all.iter().position(String::is_empty) {
             refuse!(
@@ -96,6 +96,9 @@ impl Models {
                 table.cell(Row(first_rows[unnamed] as usize), column)
             );
         }
+        let mut known: foldhash::HashSet<_> =
+            all.iter().chain(&options.target).map(|name| folded(name)).collect();
+        all.extend(options.given.models.iter().filter(|name| known.insert(folded(name))).cloned());
         let lookup = Lookup::new(&all);
         let mut used: Vec<_> =
             all.iter().map(|name| options.experts.is_empty() && name != "combined").collect();

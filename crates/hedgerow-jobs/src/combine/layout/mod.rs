@@ -53,7 +53,7 @@ pub(super) fn records(
             sorted.windows(2).find(|pair| pair[0].0.model == pair[1].0.model && pair[1].0.level == 0.0)
         {
             refuse!(
-                "{}: columns {} and {} are both named {}; rename one, or --ignore it",
+                "{}: columns {} and {} are both named {}; rename one, or leave it out with --ignore",
                 table.name(),
                 pair[0].1 + 1,
                 pair[1].1 + 1,

@@ -217,7 +217,7 @@ fn levels(table: &Table, column: usize, output_type: Option<usize>) -> Result<Ve
     if let Some(row) = levels.iter().position(Option::is_none) {
         let text = quoted(&table.keys(column).get(row));
         refuse!(
-            "{}: {text} is not a level strictly between 0 and 1; correct it, or --ignore the column",
+            "{}: {text} is not a level strictly between 0 and 1; correct it, or leave the column out with --ignore",
             table.cell(Row(row), column)
         );
     }

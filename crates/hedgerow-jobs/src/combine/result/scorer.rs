@@ -58,14 +58,19 @@ impl<'a> Scorer<'a> {
         }
     }
 
+    /// Fitting one needs the loss's curvature, which a custom loss does not give.
+    pub(super) fn can_fit_mix(&self) -> bool {
+        !matches!(self.settings.loss, Loss::Custom(_))
+    }
+
     /// The oracles that are asked for, and those that are cheap. Only a `full` summary has the convex mix of each track.
     pub fn wanted(&self, full: bool) -> Wanted {
         let Self { oracles, switches, .. } = *self;
         let loss = if all_square(self.settings, &self.panel) { Loss::Square } else { Loss::Absolute };
         let is_cheap = |mixes: usize, budget: f64| {
             let cost = score::convex_cost(loss, &self.panel, mixes);
-            cost <= CHEAP_PER_FORECAST
-                || cost * (self.combined.len() * self.panel.experts.len()) as f64 <= budget
+            let total = cost * (self.combined.len() * self.panel.experts.len()) as f64;
+            self.can_fit_mix() && (cost <= CHEAP_PER_FORECAST || total <= budget)
         };
         let is_asked = oracles.contains(&Oracle::Convex);
         Wanted {
@@ -88,14 +93,10 @@ impl<'a> Scorer<'a> {
         let Self { settings, panel, combined, junk, season, .. } = *self;
         let baselines: Vec<_> = self.baselines.iter().map(|own| own.1).collect();
         let scoring = Scoring {
-            panel,
-            combined,
-            loss: settings.loss,
-            delay: settings.delay,
             baselines: &baselines,
-            junk,
             season,
             wanted,
+            ..Scoring::new(settings, panel, combined, junk)
         };
         monitor.begin("scoring", combined.len() as u64);
         Ok(Cards {

@@ -140,7 +140,10 @@ impl Summary {
 fn notes(prepared: &Prepared, replay: &Replay, cards: &Cards) -> Vec<String> {
     let Prepared { roles, records, rounds, settings, .. } = prepared;
     let (width, mut notes) = (records.endings.len().max(1), Vec::new());
-    if !cards.wanted.mix && rounds.finals().iter().any(|outcome| !outcome.is_nan()) {
+    if !cards.wanted.mix
+        && !matches!(settings.loss, hedgerow::Loss::Custom(_))
+        && rounds.finals().iter().any(|outcome| !outcome.is_nan())
+    {
         notes.push("the best fixed mix is left out, since it would take longer than the rest; ask for it with --oracle convex".into());
     }
     if let (future @ 1.., beyond, longest) = rounds.future {

@@ -45,7 +45,7 @@ pub(crate) fn warnings(
     }));
     warnings.extend((!silent.is_empty()).then(|| format!("there is no forecast at all from {silent}")));
     let suspects = listed(scorer.junk.suspects.iter().map(|&expert| &panel.experts[expert]));
-    warnings.extend((!suspects.is_empty()).then(|| format!("the errors of {suspects} are many times those of the other experts; if that is no forecast, --ignore it")));
+    warnings.extend((!suspects.is_empty()).then(|| format!("the errors of {suspects} are many times those of the other experts; if that is no forecast, leave it out with --ignore")));
     if let wild @ [(series, expert), ..] = &scorer.junk.in_series[..] {
         warnings.push(format!(
             "in {}, the errors of {} are over ten times those of the other experts ({} in all); check its units there",

@@ -11,8 +11,8 @@ use crate::combine::timing::vintages::Reconciler;
 use crate::error::refuse;
 use crate::names::{Lookup, shown};
 use crate::text::{counted, quoted};
+use hedgerow::combine::state::{CombinerState, DEFAULT_WINDOW, Delivery, Outcome};
 use hedgerow::combine::{ABSENT, Panel, Replay, Request};
-use hedgerow::internal::{CombinerState, DEFAULT_WINDOW, Delivery, Outcome};
 use std::hash::Hasher;
 
 /// Identifies everything that a run brings, whatever the order of its columns.
@@ -110,6 +110,7 @@ pub(crate) fn advance(
             .as_ref()
             .is_some_and(|outcome_table| outcome_table.has_versions),
         allows_jump: options.allow_jump,
+        ..Delivery::default()
     };
     let mut tracks = if has_forecasts { panel.tracks.to_vec() } else { Vec::new() };
     let retired_rounds = leave_out_retired(state, &panel, &series, &mut tracks);

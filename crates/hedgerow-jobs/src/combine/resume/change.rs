@@ -9,7 +9,7 @@ use crate::names::shown;
 use crate::text::{counted, grouped, quoted};
 use crate::time;
 use hedgerow::Delay;
-use hedgerow::internal::{Advance, CombinerState, Examples, Findings, OPEN_ROUNDS};
+use hedgerow::combine::state::{Advance, CombinerState, Examples, Findings, OPEN_ROUNDS};
 use serde::Serialize;
 
 /// What a run did to its state.

@@ -8,8 +8,8 @@ use crate::combine::schema::vocabulary::OBSERVATIONS;
 use crate::error::refuse;
 use crate::names::{near_twins, shown};
 use crate::text::{counted, folded, listed, quoted};
+use hedgerow::combine::state::CombinerState;
 use hedgerow::combine::{Panel, Track};
-use hedgerow::internal::CombinerState;
 
 /// In a run with no outcomes, refuses a new expert that seems to be the outcome under another name. Those from `known` on are new.
 pub(super) fn check_new_experts(
@@ -43,7 +43,7 @@ pub(super) fn check_new_experts(
         };
         if has_name || !named.contains(&folded(name)) && comes_after() {
             refuse!(
-                "{}: there is no column {}, and {} would join as an expert; if it is the outcome, rename it, and else --ignore it or name all experts with --experts",
+                "{}: there is no column {}, and {} would join as an expert; if it is the outcome, rename it, and else leave it out with --ignore or name all experts with --experts",
                 prepared.table.name(),
                 quoted(target.map_or("y", String::as_str)),
                 quoted(name)

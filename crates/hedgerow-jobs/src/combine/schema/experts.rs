@@ -111,7 +111,7 @@ impl Roles {
             let Some(column) = named.or((numbers.len() == 1).then(|| numbers[0])) else {
                 let names = listed(numbers.iter().map(|&column| &table.columns[column].name));
                 refuse!(
-                    "{}: it is not clear which of {names} holds the outcomes; name it as the state's outcome, or --ignore the others",
+                    "{}: it is not clear which of {names} holds the outcomes; name it as the state's outcome, or leave the others out with --ignore",
                     table.name()
                 );
             };
@@ -172,7 +172,7 @@ impl Roles {
             match reason {
                 "" if value.is_none() => table.check_numbers(
                     column,
-                    ", leave the cell empty, --ignore the column, or name it with --by if it is a key",
+                    ", leave the cell empty, leave the column out with --ignore, or name it with --by if it is a key",
                 )?,
                 "" => {}
                 _ => self.unused.push((column, reason)),

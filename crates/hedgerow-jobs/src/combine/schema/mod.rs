@@ -3,6 +3,7 @@
 pub(super) mod copies;
 pub(super) mod delay_clues;
 mod experts;
+mod index_levels;
 pub(super) mod key_hint;
 pub(super) mod quantile_names;
 pub(super) mod read_plan;

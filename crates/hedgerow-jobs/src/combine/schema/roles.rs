@@ -1,5 +1,6 @@
 //! Gives each column its role.
 
+use super::index_levels::series_levels;
 use super::quantile_names::{MEAN, Part};
 use super::vocabulary::*;
 use crate::Result;
@@ -61,7 +62,10 @@ impl Roles {
         let mut roles = Self::keys(table, options, leeway)?;
         if !roles.time_parts.is_empty() {
             roles.time = Some(time::join_parts(table, &roles.time_parts)?);
-        } else if roles.time.is_none() && !options.strict && !options.given.recalled {
+        } else if roles.time.is_none()
+            && !options.strict
+            && (!options.given.recalled || options.predicts_times())
+        {
             let (assigned, left_out) = (roles.assigned(), candidates(&options.ignore));
             let is_free = |column| {
                 !assigned.contains(&column) && !left_out.contains(&folded(&table.columns[column].name))
@@ -76,6 +80,21 @@ impl Roles {
                 table.name(),
                 crate::text::listed(levels)
             );
+        }
+        let may_guess = options.by.is_empty() && !options.strict && !options.given.recalled;
+        if let Some(&target) =
+            roles.targets.first().filter(|_| levels.len() > 1 && roles.time.is_some() && may_guess)
+        {
+            let (assigned, left_out) = (roles.assigned(), candidates(&options.ignore));
+            let is_free = |column: &usize| {
+                let own = &table.columns[*column];
+                own.is_index && !assigned.contains(column) && !left_out.contains(&folded(&own.name))
+            };
+            let free: Vec<_> = (0..table.columns.len()).filter(is_free).collect();
+            let keys: Vec<_> = roles.key_columns().into_iter().chain(roles.long.map(|long| long.0)).collect();
+            if !free.is_empty() {
+                roles.by.extend(series_levels(table, &keys, &free, target));
+            }
         }
         if let Some(column) = roles.output_type {
             roles.drop_other_tasks(table, column);

@@ -7,7 +7,7 @@ use crate::error::refuse;
 use crate::table::Table;
 use crate::text::quoted;
 use crate::time::MISSING;
-use hedgerow::internal::Memory;
+use hedgerow::combine::state::Memory;
 
 /// Checks the cutoffs, and gives one to each row that lacks it. Returns which rows those are, if there are any.
 pub(crate) fn settle(table: &Table, roles: &Roles, records: &mut Records) -> Result<Vec<bool>> {

@@ -15,9 +15,8 @@ use crate::text::{folded, listed, quoted};
 use crate::time::calendar::step_of;
 use crate::time::{self, Dates, Times};
 use foldhash::HashMap;
-use hedgerow::Monitor;
 use hedgerow::combine::Event;
-use hedgerow::internal::Clock;
+use hedgerow::{Clock, Monitor};
 use std::ops::Range;
 
 const AS_OF: &str = "as_of";
@@ -434,7 +433,7 @@ fn check_other_keys(
                 own.entries().next().filter(|_| !own.entries().any(|entry| known.contains(entry)))
             {
                 refuse!(
-                    "{}: no row matched in column {name}, which has {}; check that these are the right outcomes, or --ignore it",
+                    "{}: no row matched in column {name}, which has {}; check that these are the right outcomes, or leave it out with --ignore",
                     outcomes.name(),
                     quoted(stranger)
                 );

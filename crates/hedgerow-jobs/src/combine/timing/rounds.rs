@@ -12,8 +12,8 @@ use crate::names::shown;
 use crate::table::Table;
 use crate::text::{counted, listed, quoted};
 use crate::time;
+use hedgerow::combine::state::{CombinerState, Memory, Outcome};
 use hedgerow::combine::{Event, Track};
-use hedgerow::internal::{CombinerState, Memory, Outcome};
 
 /// A place in [`Rounds`], and so in the panel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use crate::combine::layout::records::{Record, Records};
 use crate::error::refuse;
 use crate::table::{Row, Table};
 use hedgerow::combine::Event;
-use hedgerow::internal::Outcome;
+use hedgerow::combine::state::Outcome;
 
 /// An outcome as it was first usable, and as it finally stood.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use super::time_loop::Kernel;
 use crate::combine::method::{
-    Auto, InverseError, MOST_RIDGE_EXPERTS, Median, Method, Mixture, Ogd, Ridge, round_extent,
+    Auto, Custom, InverseError, MOST_RIDGE_EXPERTS, Median, Method, Mixture, Ogd, Ridge, round_extent,
 };
 use crate::rule::{Uniform, with_rule};
 use crate::settings::Family;
@@ -40,13 +40,14 @@ impl Engine {
         let gradient = settings.gradient && settings.rule != Rule::Leader;
         Ok(match settings.family(experts) {
             Family::Regret(rule) => with_rule!(rule, rule => Self::of(Mixture { rule, loss, gradient })),
+            Family::Custom(rule) => Self::of(Custom { rule, loss, gradient }),
             Family::Ogd => Self::of(Ogd { loss, discount }),
             Family::InverseError => Self::of(InverseError { loss, discount }),
             Family::Median => Self::of(Median),
             Family::Ridge if experts > MOST_RIDGE_EXPERTS => {
                 return Err(Error::Input(format!(
                     "ridge takes at most {MOST_RIDGE_EXPERTS} experts, since its cost grows with their square, and \
-                     there are {experts}; choose fewer with --experts, or another rule"
+                     there are {experts}; choose fewer with `experts`, or another rule"
                 )));
             }
             Family::Ridge => Self::of(Ridge { penalty: settings.penalty, discount }),

@@ -31,12 +31,8 @@ impl<R: RegretRule> Method for Mixture<R> {
         let awake = awake(lanes, forecasts, lanes.field(context.prior));
         let (scratch, kept) = context.scratch.split_at_mut(lanes.blocks);
         let scores = self.rule.scores(lanes, state, awake, scratch);
-        let kept = if context.explain { kept } else { &mut [] };
-        let blend = blend(lanes, forecasts, awake, fetching(context.upcoming, 0, scores), kept);
-        if context.explain {
-            blend.add_weights(lanes, lanes.field(kept), lanes.splat(1.0), context.weights);
-        }
-        blend.forecast
+        let explained = context.explain.then_some((kept, &mut *context.weights));
+        mix(lanes, forecasts, awake, fetching(context.upcoming, 0, scores), explained)
     }
 
     #[inline(always)]
@@ -53,4 +49,21 @@ impl<R: RegretRule> Method for Mixture<R> {
         let regrets = regrets(lanes, (self.loss, self.gradient), feedback, context.scratch);
         self.rule.update(lanes, state, Context { prior: context.prior, scores: None }, regrets);
     }
+}
+
+/// The average under `scores`. To be `explained` it needs room for a field, and the weights to add to.
+#[inline(always)]
+pub(super) fn mix<S: Simd>(
+    lanes: Lanes<S>,
+    forecasts: impl Field<S>,
+    awake: impl Field<S>,
+    scores: impl Field<S>,
+    explained: Option<(&mut [Block], &mut [Block])>,
+) -> Vector<S> {
+    let (kept, weights) = explained.unwrap_or_default();
+    let blend = blend(lanes, forecasts, awake, scores, kept);
+    if !weights.is_empty() {
+        blend.add_weights(lanes, lanes.field(kept), lanes.splat(1.0), weights);
+    }
+    blend.forecast
 }

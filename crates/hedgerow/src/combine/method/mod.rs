@@ -4,6 +4,7 @@
 mod accuracy;
 mod auto;
 mod blend;
+mod custom;
 mod inverse_error;
 mod median;
 mod mixture;
@@ -13,7 +14,8 @@ mod ridge;
 pub(super) use blend::rounding;
 pub(super) use ridge::MOST_RIDGE_EXPERTS;
 pub(super) use {
-    auto::Auto, inverse_error::InverseError, median::Median, mixture::Mixture, ogd::Ogd, ridge::Ridge,
+    auto::Auto, custom::Custom, inverse_error::InverseError, median::Median, mixture::Mixture, ogd::Ogd,
+    ridge::Ridge,
 };
 
 use crate::simd::*;

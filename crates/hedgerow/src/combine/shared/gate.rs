@@ -148,6 +148,8 @@ impl<'a, S: Simd> Gate<'a, S> {
             (self.loss, one)
         };
         let mut own = [[0.0; LANES]; SCORED];
+        // A custom loss must not be asked about a lane that has no case.
+        let near = lanes.or(learns & !outcome.is_nan(), near, f64::NAN);
         losses(lanes, loss, case.scored, near, level, &mut own);
         for (total, own) in self.new_losses.iter_mut().zip(&own[..case.scored.len()]) {
             add(total, one, lanes.keep(learns & !lanes.load(own).is_nan(), lanes.load(own) * unit));

@@ -55,7 +55,7 @@ fn forecast(
 ) {
     let (mut new, has_no_states) =
         (vec![SharedState::default(); series.len() - states.len()], states.is_empty());
-    let (states, mut series_loop) = (if has_no_states { &mut new } else { states }, SeriesLoop::new());
+    let (states, mut series_loop) = (if has_no_states { &mut new } else { states }, SeriesLoop::default());
     let mut timelines: [Timeline; LANES] = Default::default();
     let mut order: Vec<_> = series.iter().copied().zip(states).collect();
     order.sort_by_key(|(tracks, _)| tracks.iter().map(|track| track.rounds.len()).sum::<usize>());

@@ -9,6 +9,7 @@ use crate::Loss;
 use crate::combine::kernel::{Gather, NO_ROUND};
 use crate::combine::timing::{DueRound, Timeline, Turn};
 use crate::simd::*;
+use std::sync::LazyLock;
 
 /// A series' tracks of one level, on their way through a run.
 pub(super) struct SeriesRun<'a> {
@@ -20,25 +21,23 @@ pub(super) struct SeriesRun<'a> {
     pub sleepers: Sleepers<'a>,
 }
 
+/// Of the gate's state, and of a case.
+static SHAPES: LazyLock<[Shape; 2]> =
+    LazyLock::new(|| [Shape::of(gate::State::extent()), Shape::of(gate::Case::extent())]);
+
 /// Memory that one thread reuses from series to series.
+#[derive(Default)]
 pub(super) struct SeriesLoop {
-    /// Of the gate's state, and of a case.
-    shapes: [Shape; 2],
     columns: Vec<[usize; LANES]>,
     blocks: Buffer,
 }
 
 impl SeriesLoop {
-    pub fn new() -> Self {
-        let shapes = [Shape::of(gate::State::extent()), Shape::of(gate::Case::extent())];
-        Self { shapes, columns: Vec::new(), blocks: Buffer::default() }
-    }
-
     /// Runs series of one level.
     pub fn run(&mut self, common: Common, runs: &mut [SeriesRun], results: &mut Results) {
         let packing = if runs.len() == 1 { Packing::Experts } else { Packing::Series };
         let slots = runs.iter().map(|run| run.model.experts.len()).max().unwrap_or(0).max(1);
-        let (place, [state_shape, case_shape]) = (Place { packing, series: 0, experts: slots }, &self.shapes);
+        let (place, [state_shape, case_shape]) = (Place { packing, series: 0, experts: slots }, &*SHAPES);
         let (blocks, state_size) = (packing.blocks(slots), state_shape.blocks(packing, slots));
         let case_size = case_shape.blocks(packing, slots) + 1;
         let ring_length =

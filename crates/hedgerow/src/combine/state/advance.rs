@@ -2,33 +2,21 @@
 
 use super::combiner_state::{CombinerState, Stored, in_batches};
 use super::compare::{Findings, Given, compare, count_unmatched};
+use super::delivery::Delivery;
 use super::header::Header;
 use super::merge::merge;
-use super::outcome::Outcome;
 use super::play::{Purpose, Rounds};
 use super::series::{Issued, Series};
 use crate::combine::driver::Driver;
 use crate::combine::replay::{Note, Replay, Request, Screened};
 use crate::combine::shared::{Evidence, Kind, Pools};
-use crate::panel::{Panel, Track};
+use crate::panel::{ABSENT, Panel, Track};
 use crate::{Delay, Result};
+use foldhash::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 /// A run whose pools would hold more sums than this is taken in stretches of time.
 const MOST_SUMS: usize = 1 << 21;
-
-/// What a run brings besides its panel.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Delivery<'a> {
-    /// The names of the panel's series, and then of any others that have outcomes.
-    pub series: &'a [String],
-    /// For each of those, the outcomes of earlier rounds, sorted by time and event. The list may end early.
-    pub outcomes: &'a [Vec<Outcome>],
-    /// Whether an outcome stays as it was learned, since the panel has the version to learn.
-    pub keeps_outcomes: bool,
-    /// Whether time may leap ahead.
-    pub allows_jump: bool,
-}
 
 /// The result of [`CombinerState::advance`].
 #[derive(Clone, Debug, Default)]
@@ -67,11 +55,24 @@ struct Opened<'a> {
 
 impl CombinerState {
     /// Issues the rounds of `panel` that come after each track's latest, forecasts again those that were corrected, and
-    /// looks up the others. The panel needs times, and the experts of the state.
+    /// looks up the others. The panel needs times that rise within each track. Its experts are matched by name, and
+    /// weights come in the order of [`Self::experts`]. Unless the delivery `allows_jump`, check [`Advance::jump`].
     ///
     /// # Errors
-    /// As [`replay`](crate::combine::replay()). The state must then be dropped.
+    /// As [`replay`](crate::combine::replay()), or if the delivery does not fit the panel. The state must then be dropped.
     pub fn advance(&mut self, panel: &Panel, delivery: Delivery, request: Request) -> Result<Advance> {
+        panel.check()?;
+        delivery.check(panel, self.settings())?;
+        self.admit(panel.experts.iter().map(String::as_str));
+        let (experts, given): (_, HashMap<_, _>) =
+            (self.experts().to_vec(), panel.experts.iter().zip(panel.columns).collect());
+        let columns: Vec<_> =
+            experts.iter().map(|name| given.get(name).map_or(ABSENT, |own| **own)).collect();
+        self.run_panel(&Panel { experts: &experts, columns: &columns, ..*panel }, delivery, request)
+    }
+
+    /// The panel has the state's experts.
+    fn run_panel(&mut self, panel: &Panel, delivery: Delivery, request: Request) -> Result<Advance> {
         let driver = &self.header.driver()?;
         driver.check(panel)?;
         if self.series.iter().any(|own| !own.changes.is_empty()) {

@@ -3,6 +3,7 @@
 use super::header::Header;
 use super::series::Series;
 use crate::clock::Clock;
+use crate::debug::brief_debug;
 use crate::simd::LANES;
 use crate::{Result, Settings};
 use foldhash::HashMap;
@@ -32,6 +33,29 @@ pub(super) struct Run {
 }
 
 /// The state behind [`Combiner`](crate::Combiner) and `hedgerow combine --state`, for many series at once.
+///
+/// Each run gives it a panel. It forecasts the new rounds, and learns the outcomes of earlier ones, whether those are
+/// among the panel's rounds or in the [`Delivery`](super::Delivery).
+///
+/// ```
+/// use hedgerow::Rule;
+/// use hedgerow::combine::state::{CombinerState, Delivery, Outcome};
+/// use hedgerow::combine::{Layout, Panel};
+///
+/// let series = ["north".to_string(), "south".to_string()];
+/// let layout = Layout::new(["arima", "gbm"], [1, 1]);
+/// let mut state = CombinerState::new(Rule::Mlpol)?;
+///
+/// let monday = Panel::new(&layout, &[10.0, 14.0, 20.0, 24.0], &[f64::NAN; 2])?.with_times(&[1, 1])?;
+/// let delivery = Delivery { series: &series, ..Delivery::default() };
+/// assert_eq!(state.advance(&monday, delivery, Default::default())?.replay.combined, [12.0, 22.0]);
+///
+/// let tuesday = Panel::new(&layout, &[11.0, 15.0, 21.0, 25.0], &[f64::NAN; 2])?.with_times(&[2, 2])?;
+/// let outcomes = [vec![Outcome::new(1, 10.5)], vec![Outcome::new(1, 24.5)]];
+/// let delivery = Delivery { outcomes: &outcomes, ..delivery };
+/// assert_eq!(state.advance(&tuesday, delivery, Default::default())?.replay.combined, [11.0, 25.0]);
+/// # Ok::<(), hedgerow::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct CombinerState {
     pub(super) header: Header,
@@ -42,12 +66,15 @@ pub struct CombinerState {
     pub(super) expired: usize,
 }
 
+brief_debug!(CombinerState, |own| settings: own.settings(), experts: own.experts(), series: own.series.len());
+
 impl CombinerState {
     /// A state that has seen nothing.
     ///
     /// # Errors
     /// If the settings are invalid.
-    pub fn new(settings: Settings) -> Result<Self> {
+    pub fn new(settings: impl Into<Settings>) -> Result<Self> {
+        let settings = settings.into();
         settings.validate()?;
         Ok(Self::of(Header::new(settings), Vec::new(), None))
     }
@@ -88,7 +115,7 @@ impl CombinerState {
         &self.header.experts
     }
 
-    /// Adds the experts that are new. Panels must then list [`Self::experts`].
+    /// Adds the experts that are new.
     pub fn admit<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
         self.header.admit(names);
     }

@@ -48,7 +48,7 @@ impl CombinerState {
     }
 
     /// Whether the run that has begun changed any series.
-    pub fn has_changes(&self) -> bool {
+    pub(super) fn has_changes(&self) -> bool {
         self.run.as_ref().is_some_and(|run| run.committed)
             || self.series.iter().any(|own| !own.changes.is_empty())
     }

@@ -40,7 +40,7 @@ fn migrated(old: v1::Combiner, logs: &[v1::Log], before: bool) -> Result<(Header
         labels: old.labels,
         experts: old.experts,
         pools: Pools(pools(&old.pools, experts)?),
-        ..Header::new(Header::settings_from(settings)?)
+        ..Header::new(Header::settings_from(settings, &crate::Settings::default())?)
     };
     header.driver().map_err(|_| damaged())?;
     let (converter, auto) =

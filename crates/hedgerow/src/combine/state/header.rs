@@ -4,8 +4,9 @@ use super::record::Record;
 use crate::clock::Clock;
 use crate::combine::driver::Driver;
 use crate::combine::shared::Pools;
+use crate::custom;
 use crate::store::{self, v2};
-use crate::{Delay, Result, Rule, Settings};
+use crate::{Delay, Error, Result, Rule, Settings};
 use std::collections::BTreeMap;
 
 /// How many recent rounds of each track are remembered by default.
@@ -37,10 +38,11 @@ impl Header {
         Self { settings, window, clock, labels, experts, has_quantiles, pools, ahead, quiet_before, record }
     }
 
-    pub fn settings_from(saved: v2::Settings) -> Result<Settings> {
+    /// A file cannot hold a custom rule or loss, so those are taken from `given`.
+    pub fn settings_from(saved: v2::Settings, given: &Settings) -> Result<Settings> {
         let v2::Settings { gradient, learning_rate, share, penalty, discount, pool, levels, classes, .. } =
             saved;
-        let (rule, loss) = (store::named(&saved.rule)?, store::named(&saved.loss)?);
+        let (rule, loss) = (named("rule", &saved.rule, given.rule)?, named("loss", &saved.loss, given.loss)?);
         let (prior, delay) = (saved.prior.into_owned(), saved.horizon.map_or(Delay::Cutoff, Delay::Horizon));
         let (pool, no_pool) = (pool && rule != Rule::Auto, !pool && rule == Rule::Auto);
         Ok(Settings {
@@ -57,6 +59,7 @@ impl Header {
             levels,
             classes,
             delay,
+            ..Settings::default()
         })
     }
 
@@ -81,5 +84,15 @@ impl Header {
         by_time.extend(tallies);
         self.pools.map_times(change);
         self.ahead.map_times(change);
+    }
+}
+
+fn named<T: std::str::FromStr + ToString>(what: &str, name: &str, given: T) -> Result<T> {
+    match name {
+        custom::NAME if given.to_string() == name => Ok(given),
+        custom::NAME => Err(Error::State(format!(
+            "the state was made with a custom {what}, which a file cannot hold; open it from Python or Rust, and give that {what} again"
+        ))),
+        _ => store::named(name),
     }
 }

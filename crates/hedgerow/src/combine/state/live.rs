@@ -19,8 +19,9 @@ use foldhash::HashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// The series are settled after this many rounds for each, on average.
+/// The series are settled after this many rounds for each, on average. Few series wait longer, since settling has a fixed cost.
 const ROUNDS_BETWEEN_SETTLING: usize = 128;
+const FEWEST_SERIES_COUNTED: usize = 4;
 
 #[derive(Clone)]
 struct LiveSeries {
@@ -274,7 +275,7 @@ impl Live {
 
     /// Gives a round its outcome.
     pub fn observe(&mut self, number: usize, time: i64, value: f64) -> Result<Findings> {
-        self.take(number, &Panel::default(), &[Outcome { time, event: [0; 2], value, due: time }])
+        self.take(number, &Panel::default(), &[Outcome::new(time, value)])
     }
 
     /// Issues a round, corrects it or looks it up, and returns its forecast and the ends of its intervals. Nothing is
@@ -282,7 +283,10 @@ impl Live {
     pub fn predict(&mut self, number: usize, time: i64, forecasts: &[f64]) -> Result<Option<(f64, &[f64])>> {
         let is_new_time = self.header.record.origins.last() < Some(&time);
         let is_time_to_pool = self.wants_pooling() && (is_new_time || self.series.len() <= 2);
-        if is_time_to_pool || is_new_time && self.steps >= ROUNDS_BETWEEN_SETTLING * self.series.len() {
+        if is_time_to_pool
+            || is_new_time
+                && self.steps >= ROUNDS_BETWEEN_SETTLING * self.series.len().max(FEWEST_SERIES_COUNTED)
+        {
             self.settle()?;
         }
         let columns = std::mem::take(&mut self.columns);
@@ -338,6 +342,8 @@ impl Live {
     /// The weight that each expert would get if the latest forecasts were made again now.
     pub fn weights(&self, number: usize) -> Result<Vec<f64>> {
         let mut pools = if self.wants_pooling() { self.pooled()? } else { self.pools.clone() };
-        next_weights(&self.series[number].series, (&self.header, &self.driver), &mut pools)
+        let own = &self.series[number];
+        let latest = own.learners.as_ref().filter(|_| !self.is_stale);
+        next_weights((&own.series, latest), (&self.header, &self.driver), &mut pools)
     }
 }

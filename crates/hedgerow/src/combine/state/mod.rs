@@ -1,4 +1,4 @@
-//! What combining remembers between runs.
+//! What combining remembers between runs, for many series at once. Begin at [`CombinerState`].
 //!
 //! A series' learners are kept as they were some rounds ago. The rounds since then are *open*: they are kept as they
 //! came, and each run plays them again, so they can still be changed. The rounds before them are *settled*.
@@ -7,6 +7,7 @@ mod advance;
 mod combiner_state;
 mod commit;
 mod compare;
+mod delivery;
 mod format_1;
 mod header;
 mod layout;
@@ -23,9 +24,10 @@ mod series;
 mod settle;
 mod summary;
 
-pub use advance::{Advance, Delivery};
+pub use advance::Advance;
 pub use combiner_state::CombinerState;
 pub use compare::{Examples, Findings};
+pub use delivery::Delivery;
 pub use header::DEFAULT_WINDOW;
 pub(super) use live::Live;
 pub use outcome::Outcome;

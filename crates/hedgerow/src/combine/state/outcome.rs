@@ -16,6 +16,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The outcome for a time, known from then on.
+    pub fn new(time: i64, value: f64) -> Self {
+        Self { time, event: Event::default(), value, due: time }
+    }
+
     /// Finds a round's outcome among `items`, which are sorted by time and event. Where another class of its event came
     /// true, that one is returned, with the value 0.
     pub fn find<T>(items: &[T], of: impl Fn(&T) -> Self, time: i64, event: Event) -> Option<(&T, f64)> {

@@ -12,6 +12,7 @@ use crate::store::{self, Kind, Sections, damaged, v2};
 use crate::{Result, Settings};
 use std::borrow::Cow;
 use std::io::{self, Write};
+use std::path::Path;
 
 impl CombinerState {
     /// Writes the state in the current format.
@@ -44,6 +45,7 @@ impl CombinerState {
     }
 
     /// Whether the run that has begun changed anything, its options included.
+    #[doc(hidden)]
     pub fn is_changed(&self) -> bool {
         let options = |own: &Header| {
             (own.settings.clone(), own.window, own.clock, own.labels.clone(), own.experts.clone())
@@ -52,11 +54,33 @@ impl CombinerState {
             || self.run.as_ref().is_none_or(|run| options(&run.before) != options(&self.header))
     }
 
-    /// Reads a state of any format.
+    /// Writes a state file, atomically and durably.
     ///
     /// # Errors
-    /// If it is damaged, of another kind or from a newer version.
-    pub fn read(state: Sections) -> Result<Self> {
+    /// If the file cannot be written; an old one is then untouched.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        store::save(path.as_ref(), &self.to_bytes())
+    }
+
+    /// Reads a state file.
+    ///
+    /// # Errors
+    /// If the file is missing, damaged, foreign or from a newer version, or needs a custom rule or loss.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path, Settings::default())
+    }
+
+    /// The same, for a state that was made with a custom rule or loss. Only those are taken from `given`.
+    ///
+    /// # Errors
+    /// As [`Self::load`].
+    pub fn load_with(path: impl AsRef<Path>, given: impl Into<Settings>) -> Result<Self> {
+        store::load(path.as_ref(), |state| Self::read(state, &given.into()))
+    }
+
+    /// Reads a state of any format, with the custom rule or loss of `given` if it has one.
+    #[doc(hidden)]
+    pub fn read(state: Sections, given: &Settings) -> Result<Self> {
         let (format, mut sections) = state.expect(Kind::Combine)?;
         if format == 1 {
             return format_1::read(store::exactly(sections)?);
@@ -64,9 +88,9 @@ impl CombinerState {
         let mut rest = sections.split_off(3.min(sections.len())).into_iter();
         let [header, saved_layout, run] = &store::exactly(sections)?;
         let (header, saved_layout): (_, v2::Layout) =
-            (restored(store::decode(header)?)?, store::decode(saved_layout)?);
+            (restored(store::decode(header)?, given)?, store::decode(saved_layout)?);
         let run = store::decode::<Option<v2::Run>>(run)?.map(|v2::Run { fingerprint, before, committed }| {
-            restored(before).map(|before| Run { fingerprint, before, committed })
+            restored(before, given).map(|before| Run { fingerprint, before, committed })
         });
         let mut series = Vec::with_capacity(rest.len() / 4);
         while let Some(name) = rest.next() {
@@ -85,12 +109,20 @@ impl CombinerState {
         Ok(Self::of(header, series, run.transpose()?))
     }
 
-    /// [`Self::read`] from memory.
+    /// Reads what [`Self::to_bytes`] wrote.
     ///
     /// # Errors
     /// If the bytes are damaged, foreign or from a newer version.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::read(Sections::of(bytes)?)
+        Self::from_bytes_with(bytes, Settings::default())
+    }
+
+    /// As [`Self::load_with`], from memory.
+    ///
+    /// # Errors
+    /// As [`Self::from_bytes`].
+    pub fn from_bytes_with(bytes: &[u8], given: impl Into<Settings>) -> Result<Self> {
+        Self::read(Sections::of(bytes)?, &given.into())
     }
 }
 
@@ -131,7 +163,7 @@ fn saved(header: &Header) -> v2::Header<'_> {
     }
 }
 
-fn restored(saved: v2::Header) -> Result<Header> {
+fn restored(saved: v2::Header, given: &Settings) -> Result<Header> {
     let tally = |v2::Tally(scores, below)| Tally {
         scores: scores.map(|[rounds, combined, mean]| Score { rounds, combined, mean }),
         below: below
@@ -140,7 +172,7 @@ fn restored(saved: v2::Header) -> Result<Header> {
             .collect(),
     };
     let header = Header {
-        settings: Header::settings_from(saved.settings)?,
+        settings: Header::settings_from(saved.settings, given)?,
         window: saved.window,
         clock: saved.clock.map(Into::into),
         labels: saved.labels.into_owned(),

@@ -10,6 +10,7 @@ use super::series::{Issued, Learners, Series};
 use crate::combine::driver::Driver;
 use crate::combine::replay::{Replay, Request};
 use crate::combine::shared::Pools;
+use crate::debug::brief_debug;
 use crate::panel::Track;
 use crate::{Delay, Result};
 
@@ -74,6 +75,8 @@ pub struct Remembered<'a> {
 #[derive(Default)]
 pub struct Memory(Series);
 
+brief_debug!(Memory, |own| tracks: own.0.tracks.len());
+
 impl Memory {
     /// The times that were forecast at a cutoff, rising, each with its horizon.
     pub fn window(&self, cutoff: i64) -> Vec<(i64, i32)> {
@@ -135,7 +138,7 @@ impl CombinerState {
                 let series = Series::unpack(&stored.committed)?;
                 let is_wanted = only.is_none_or(|name| name == stored.name);
                 let weights = is_wanted
-                    .then(|| next_weights(&series, (header, driver), &mut digests.clone()))
+                    .then(|| next_weights((&series, None), (header, driver), &mut digests.clone()))
                     .transpose()?;
                 let mut weights = weights.iter().flat_map(|weights| weights.chunks(header.experts.len() + 1));
                 for (log, model) in series.tracks.iter().zip(&series.learners.models) {
@@ -204,12 +207,16 @@ pub(super) fn latest_learners(
 }
 
 /// Each track's weights and offset in one more round with its latest forecasts, after every outcome that has arrived.
+/// `latest` are the learners after the open rounds, if those are at hand.
 pub(super) fn next_weights(
-    series: &Series,
+    (series, latest): (&Series, Option<&Learners>),
     (header, driver): (&Header, &Driver),
     pools: &mut Pools,
 ) -> Result<Vec<f64>> {
-    let (mut learners, _) = latest_learners(series, (header, driver), pools)?;
+    let mut learners = match latest {
+        Some(learners) => learners.clone(),
+        None => latest_learners(series, (header, driver), pools)?.0,
+    };
     let mut rounds = Rounds::default();
     rounds.add(header, series, |track, log| {
         let forecasts = log.rounds.iter().rev().map(|round| round.forecasts).find(|own| !own.is_empty());

@@ -9,7 +9,7 @@ use crate::text::{inert, short};
 use crate::time;
 use hedgerow::Loss;
 use hedgerow::combine::Track;
-use hedgerow::internal::{Memory, Remembered};
+use hedgerow::combine::state::{Memory, Remembered};
 use serde_json::{Value, json};
 
 /// A series with more numbers than this keeps its latest rounds.

@@ -6,7 +6,7 @@ use crate::combine::result::scorer::Scorer;
 use crate::names::shown;
 use crate::text::inert;
 use hedgerow::combine::Replay;
-use hedgerow::internal::CombinerState;
+use hedgerow::combine::state::CombinerState;
 use std::collections::BTreeSet;
 
 pub(crate) struct Run<'a> {

@@ -1,0 +1,150 @@
+//! The bandit.
+
+use super::common::{Reduced, by_name, names, numbered, reduced, refuse};
+use crate::bridge::raise;
+use hedgerow::allocate;
+use numpy::{AllowTypeChange, PyArrayLike2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyType};
+use std::path::PathBuf;
+
+/// One draw: its `id`, the `arm` and its `index`, and the `probability` that the arm had.
+#[pyclass(frozen, get_all, module = "hedgerow")]
+pub struct Decision {
+    id: u64,
+    arm: Py<PyAny>,
+    index: usize,
+    probability: f64,
+}
+
+#[pymethods]
+impl Decision {
+    #[new]
+    fn new(id: u64, arm: Py<PyAny>, index: usize, probability: f64) -> Self {
+        Self { id, arm, index, probability }
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (u64, Py<PyAny>, usize, f64)) {
+        (py.get_type::<Self>(), (self.id, self.arm.clone_ref(py), self.index, self.probability))
+    }
+
+    fn __repr__(&self, py: Python) -> PyResult<String> {
+        Ok(format!(
+            "Decision(id={}, arm={}, probability={:?})",
+            self.id,
+            self.arm.bind(py).repr()?,
+            self.probability
+        ))
+    }
+}
+
+/// Chooses among arms, given by their names or their number, and learns from the rewards of those chosen.
+///
+/// This is EXP3 or, with a number of `experts` whose advice each decision gets, EXP4. It needs no horizon.
+///
+/// Args:
+///     arms: Their names, or their number.
+///     range: The least and the greatest reward.
+///     experts: How many advisers there are, for EXP4.
+///     seed: The seed of the draws.
+///
+/// >>> bandit = Bandit(["fast", "cheap"], range=(0, 100), seed=7)
+/// >>> for _ in range(500):
+/// ...     decision = bandit.choose()
+/// ...     bandit.reward(decision.id, 90 if decision.arm == "fast" else 20)
+/// >>> bandit.weights["fast"] > 0.9
+/// True
+#[pyclass(module = "hedgerow")]
+pub struct Bandit {
+    inner: allocate::Bandit,
+    /// Arms that were only counted are given as numbers.
+    counted: bool,
+}
+
+impl From<allocate::Bandit> for Bandit {
+    fn from(inner: allocate::Bandit) -> Self {
+        Self { counted: inner.arms() == numbered(inner.arms().len()), inner }
+    }
+}
+
+#[pymethods]
+impl Bandit {
+    #[new]
+    #[pyo3(signature = (arms, *, range=(0.0, 1.0), experts=None, seed=0))]
+    fn new(arms: &Bound<PyAny>, range: (f64, f64), experts: Option<usize>, seed: u64) -> PyResult<Self> {
+        let arms = names(arms)?;
+        let bandit = match experts {
+            Some(experts) => allocate::Bandit::with_experts(arms, experts, range, seed),
+            None => allocate::Bandit::new(arms, range, seed),
+        };
+        bandit.map(Self::from).map_err(raise)
+    }
+
+    /// Draws an arm. For EXP4, `advice` has a row for each expert, with its probability for each arm.
+    #[pyo3(signature = (advice=None))]
+    fn choose(
+        &mut self,
+        py: Python,
+        advice: Option<PyArrayLike2<f64, AllowTypeChange>>,
+    ) -> PyResult<Decision> {
+        let decision = match advice {
+            Some(advice) if advice.shape()[1] != self.inner.arms().len() => {
+                return refuse("advice needs a column for each arm".into());
+            }
+            Some(advice) => self.inner.choose_with(&advice.as_array().iter().copied().collect::<Vec<_>>()),
+            None => self.inner.choose(),
+        };
+        let allocate::Decision { id, arm: index, probability } = decision.map_err(raise)?;
+        let arm = if self.counted {
+            index.into_pyobject(py)?.into_any()
+        } else {
+            self.inner.arms()[index].as_str().into_pyobject(py)?.into_any()
+        };
+        Ok(Decision { id, arm: arm.unbind(), index, probability })
+    }
+
+    /// Learns the reward of the decision with this id. Rewards may come late, out of order or never.
+    fn reward(&mut self, id: u64, reward: f64) -> PyResult<()> {
+        self.inner.reward(id, reward).map_err(raise)
+    }
+
+    /// The next decision's probability for each arm or, for EXP4, its weight on each expert by number.
+    #[getter]
+    fn weights<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let weights = self.inner.weights().to_vec();
+        if self.counted || self.inner.has_experts() {
+            pyo3::types::IntoPyDict::into_py_dict(weights.into_iter().enumerate(), py)
+        } else {
+            by_name(py, self.inner.arms().iter().zip(weights))
+        }
+    }
+
+    /// Writes a state file, atomically and durably.
+    fn save(&self, path: PathBuf) -> PyResult<()> {
+        self.inner.save(path).map_err(raise)
+    }
+
+    /// Reads a state file.
+    #[staticmethod]
+    fn load(path: PathBuf) -> PyResult<Self> {
+        allocate::Bandit::load(path).map(Self::from).map_err(raise)
+    }
+
+    /// Reads the contents of a state file.
+    #[staticmethod]
+    fn from_bytes(state: &[u8]) -> PyResult<Self> {
+        allocate::Bandit::from_bytes(state).map(Self::from).map_err(raise)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        reduced(py.get_type::<Self>(), &self.inner.to_bytes())
+    }
+
+    fn __repr__(&self) -> String {
+        let (decisions, waiting) = self.inner.counts();
+        format!(
+            "<Bandit: {} arms, {decisions} decisions, {waiting} waiting for a reward>",
+            self.inner.arms().len()
+        )
+    }
+}

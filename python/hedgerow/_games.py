@@ -1,0 +1,92 @@
+"""Zero-sum games."""
+
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from hedgerow import _frames, _native
+from hedgerow._frames import Floats, floats
+from hedgerow._options import DecimalMark, FilePath, Sides, Switch, given
+from hedgerow._results import Result, warn
+
+
+class Solution(Result):
+    """Both strategies, and the bounds on the value that they prove."""
+
+    value: float
+    lower: float
+    """The row strategy secures at least this."""
+    upper: float
+    """The column strategy concedes at most this."""
+    gap: float
+    """`upper - lower`, as a share of the payoffs' range."""
+    status: str
+    """"solved"; "stopped" at a time limit; or "stalled" if the gap no longer shrank."""
+    row_strategy: Floats
+    column_strategy: Floats
+    row_payoffs: Floats
+    """Each row's expected payoff against the column strategy."""
+    column_payoffs: Floats
+    row_labels: list[str]
+    column_labels: list[str]
+    tolerance: float
+    method: str
+    minimize: bool
+    rounds: int | None
+    bound: float | None
+    warnings: list[str]
+
+    def __init__(self, solved: _native.Solved) -> None:
+        self._solved = solved
+        self.value, self.lower, self.upper, self.gap, self.status = solved.numbers()
+        self.row_strategy, self.column_strategy, self.row_payoffs, self.column_payoffs = solved.arrays()
+
+    @cached_property
+    def _answer(self) -> _native.Answer:  # type: ignore[override]
+        return self._solved.answer()
+
+
+def solve(
+    game: Any,
+    *,
+    minimize: Switch = False,
+    tolerance: float | None = None,
+    method: Literal["auto", "hedge"] | None = None,
+    labels: Sides | None = None,
+    report: FilePath | None = None,
+    decimal: DecimalMark | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    threads: int | None = None,
+    seed: int | None = None,
+    time_limit: float | None = None,
+) -> Solution:
+    """Solves a zero-sum game, with strategies that prove the answer.
+
+    >>> solution = solve([[3, -1], [-2, 1]])
+    >>> round(solution.value * 7, 12), (solution.row_strategy * 7).round(12).tolist()
+    (1.0, [3.0, 4.0])
+
+    Args:
+        game: The row player's payoffs: an array, a SciPy sparse matrix, a frame or a path. A pandas index names
+            the rows.
+        minimize: Read the entries as the row player's losses.
+        tolerance: The largest `upper - lower`, as a share of the payoffs' range. By default 1e-9, and on to rounding
+            error; 0.01 for "hedge".
+        method: "auto", or "hedge", which plays Hedge against best responses and needs about 1/tolerance² rounds.
+        labels: Which sides of a table have labels. By default that is found from the table.
+        time_limit: Seconds after which to stop. `status` is then "stopped", and the bounds still hold.
+        report, decimal, encoding, sheet, threads, seed: As in `combine`.
+    """
+    options = given(locals(), "game")
+    if not isinstance(game, np.ndarray) and hasattr(game, "tocoo"):
+        entries = game.tocoo()
+        places = entries.row.astype(np.uintp), entries.col.astype(np.uintp)
+        matrix: Any = (entries.shape, *places, floats(entries.data, "a game").copy())
+    else:
+        matrix = _frames.matrix(game, "a game", options)
+    solution = Solution(_native.solve(matrix, options))
+    if not isinstance(matrix, np.ndarray | tuple):
+        warn(solution.warnings)
+    return solution
