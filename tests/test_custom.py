@@ -3,6 +3,7 @@
 import gc
 import math
 import pickle
+import weakref
 
 import hedgerow as hr
 import numpy as np
@@ -78,9 +79,25 @@ def test_a_loss_is_asked_only_about_values_near_the_data(kind, rule):
     def noted(function):
         return lambda *pair: (asked.extend(pair), function(*pair))[1]
 
-    shifted = frame.assign(**{name: frame[name] + 1e5 for name in "yabc"})
-    result = hr.combine(shifted, rule=rule, loss=hr.Loss(noted(square), noted(slope)), level=80)
-    assert result.plot() and 9e4 < min(asked) and not np.isnan(asked).any()
+    shifted = frame.assign(**{name: frame[name] + 1e5 for name in "yabc"}, other=frame.a)
+    for experts in ("a", "a,b", "a,b,c"):
+        result = hr.combine(shifted, rule=rule, loss=hr.Loss(noted(square), noted(slope)), level=80, experts=experts)
+        assert result.plot() and 9e4 < min(asked) and not np.isnan(asked).any()
+
+
+def test_a_loss_may_combine_and_is_freed_with_its_owner():
+    class Owner:
+        def __init__(self):
+            self.loss = hr.Loss(square, self.slope)
+
+        def slope(self, forecast, outcome):
+            return slope(hr.combine({"y": [1], "a": [forecast]}, loss=SQUARE).combined[0], outcome)
+
+    owner, frame = Owner(), panels.wide(rounds=5)
+    same(hr.combine(frame, rule="mlpol", loss=owner.loss).combined, hr.combine(frame, rule="mlpol").combined)
+    owner = weakref.ref(owner)
+    gc.collect()
+    assert owner() is None
 
 
 def test_a_lopsided_loss_acts_as_the_built_in_one():
@@ -96,6 +113,7 @@ def test_failures_reach_the_caller_and_write_nothing(tmp_path):
     for own, error, message in [
         ({"loss": hr.Loss(square, lambda f, y: 1 / 0)}, ZeroDivisionError, "division"),
         ({"loss": hr.Loss(square, lambda f, y: math.inf)}, ValueError, "slope is inf for the forecast"),
+        ({"loss": hr.Loss(lambda f, y: f - y * math.log(f), slope)}, ValueError, "must not be negative"),
         ({"loss": hr.Loss(square, lambda f, y: None)}, TypeError, "NoneType"),
         ({"rule": hr.Rule(lambda state: state[0] - 1, update)}, ValueError, "none negative"),
         ({"rule": hr.Rule(lambda state: [1], update)}, ValueError, "must return 3"),

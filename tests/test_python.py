@@ -256,7 +256,7 @@ def test_errors_and_warnings_speak_python(tmp_path):
         with pytest.raises(ValueError) as caught:
             call()
         assert expected in str(caught.value) and "--" not in str(caught.value).replace('"--by', "")
-    for options in ({"strict": "no"}, {"loss": abs}, {"horizon": [1, 2]}, {"horizon": True}):
+    for options in ({"strict": "no"}, {"loss": abs}, {"weights": {"a": 1}}, {"horizon": [1, 2]}, {"horizon": True}):
         with pytest.raises(TypeError, match=f"{next(iter(options))}= takes"):
             hr.combine(frame, **options)
     timeless = hr.combine(panels.wide(series=2).drop(columns="time"))

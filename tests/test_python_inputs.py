@@ -58,6 +58,7 @@ def test_options():
     assert (
         hr.solve([[1, 2]], minimize=np.True_).value == 2 and hr.Hedge(2, range=np.array([-1, 1])).update([-1, 1]) == 0
     )
+    assert hr.combine_arrays([[0, 4]], [1], experts="ab", prior=pd.Series([3, 1]), rule="mean").combined == [1]
     hourly = FRAME.assign(time=pd.Timestamp("2024-01-01") + pd.to_timedelta(FRAME.time, "h"))
     for span, text in [(datetime.timedelta(hours=6), "6h"), (pd.Timedelta("1D"), "1d")]:
         same(hr.combine(hourly, horizon=span).combined, hr.combine(hourly, horizon=text).combined)
@@ -84,6 +85,8 @@ def test_any_multiindex():
         same(result.combined, EXPECTED)
         assert result.frame.index.equals(variant.index) and len(result.weights) == len(FRAME)
         assert len(result.score_table().drop_duplicates()) == len(hr.combine(FRAME).score_table())
+    stores = indexed.rename_axis(["store", "day"])
+    same(hr.combine(stores.drop(columns="y"), outcomes=stores.y[::-1]).combined, EXPECTED)
     # Under a level of horizons the rows share their outcomes, and so are no series apart.
     steps = panels.windows(series=1).assign(k=lambda own: own.ds - own.cutoff).drop(columns="cutoff")
     with pytest.raises(ValueError, match='horizon="k"'):

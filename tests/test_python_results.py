@@ -38,6 +38,7 @@ CASES = {
     "new series": (split(WIDE, "time")[0], split(WIDE, "time")[1].replace(WIDE.series[0], "new"), {}),
     "no time": (*(own.drop(columns="time") for own in split(WIDE, "time", 3)), {"level": 80}),
     "cutoffs": (*split(WINDOWS, "cutoff"), {"level": 80}),
+    "later cutoffs": (*split(WINDOWS, "cutoff", 4), {"level": 80}),
     "no cutoff": (split(WINDOWS, "cutoff")[0], split(WINDOWS, "cutoff")[1].drop(columns="cutoff"), {"level": 80}),
     "own intervals": (*split(with_bounds(WINDOWS), "cutoff"), {}),
     "quantiles": (*split(panels.quantiles(), "time", 2), {}),
@@ -46,6 +47,7 @@ CASES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:the backtest lacks 1 series")
 @pytest.mark.parametrize("case", CASES)
 def test_predict_is_one_run_over_both(case):
     backtest, future, options = CASES[case]
@@ -93,8 +95,21 @@ def test_a_future_that_does_not_fit():
     result = hr.combine(backtest)
     with pytest.warns(UserWarning, match="no forecast at all from c"):
         result.predict(future.drop(columns="c"))
-    with pytest.raises(ValueError, match="within the backtest"):
-        result.predict(backtest)
+    with pytest.warns(UserWarning, match="lacks d, which joined"):
+        result.predict(future.assign(d=future.a))
+    for rows in (backtest, backtest.tail(1).assign(a=0.0), pd.concat([backtest.tail(3), future])):
+        with pytest.raises(ValueError, match="within the backtest"):
+            result.predict(rows)
+    past, later = split(WINDOWS, "cutoff")
+    with pytest.warns(UserWarning, match="no combined-lo-80"):
+        hr.combine(with_bounds(past)).predict(later)
+    with pytest.raises(ValueError, match="leave out those columns"):
+        hr.combine(past, level=80).predict(with_bounds(later))
+    with pytest.raises(ValueError, match='no column "unique_id"; give the future the same columns'):
+        hr.combine(past).predict(later.drop(columns="unique_id"))
+    with pytest.warns(UserWarning, match="lacks 5 series"):
+        hr.combine(past).predict(later.assign(unique_id=later.unique_id + "x"))
+    assert hr.combine(past).predict(WINDOWS.loc[later.index].drop(columns="cutoff")).scored_rows == len(later)
     with pytest.raises(ValueError, match="no forecasts"):
         result.predict(future[["time"]])
     with pytest.raises(ValueError, match='no column "time"; give the times'):

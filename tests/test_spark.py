@@ -1,7 +1,6 @@
 """A real local Spark."""
 
 import os
-import socket
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -105,7 +104,7 @@ def test_a_long_table_whose_sample_and_buckets_lack_models(spark):
     long = frame.melt(["series", "time", "y"], var_name="model").query("model != 'c' or series == series.max()")
     options = {"level": 80, "ignore": "d", "prior": {"e": 2}}
     result = hr.spark.combine(spark.createDataFrame(long), **options).toPandas().sort_values(["series", "time"])
-    expected = hr.combine(long, **options).frame
+    expected = hr.combine(long, **options).frame.sort_values(["series", "time"])
     pd.testing.assert_frame_equal(result.reset_index(drop=True), expected.reset_index(drop=True), check_exact=True)
 
 
@@ -116,16 +115,14 @@ def test_partitions_may_be_auto():
 
 
 def test_spark_connect():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    script = f"""
+    script = """
 import hedgerow as hr, numpy as np, panels
 from pyspark.sql import SparkSession
-settings = {{
-    "spark.connect.grpc.binding.address": "127.0.0.1", "spark.connect.grpc.binding.port": {port},
+settings = {
+    "spark.connect.grpc.binding.address": "127.0.0.1",
     "spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false", "spark.sql.shuffle.partitions": 3,
     "spark.sql.session.timeZone": "Asia/Tokyo",
-}}
+}
 spark = SparkSession.builder.remote("local[2]").config(map=settings).getOrCreate()
 frame = panels.windows(series=5).sort_values(["unique_id", "cutoff", "ds"])
 result = hr.spark.combine(spark.createDataFrame(frame), level=80)
@@ -134,5 +131,8 @@ result = result.toPandas().sort_values(["unique_id", "cutoff", "ds"]).filter(lik
 np.testing.assert_array_equal(result, hr.combine(frame, level=80).frame.filter(like="combined"))
 spark.stop()
 """
-    environment = {**os.environ, "PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
-    subprocess.run([sys.executable, "-c", script], cwd=os.path.dirname(__file__), env=environment, check=True)
+    # SPARK_TESTING makes the server take a free port.
+    environment = {**os.environ, "SPARK_TESTING": "1", "PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=os.path.dirname(__file__), env=environment, check=True, timeout=300
+    )

@@ -2,14 +2,14 @@
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hedgerow import _native
 from hedgerow._combine import combine
-from hedgerow._frames import Floats, check_aligned, floats, numbered
+from hedgerow._frames import Floats, check_aligned, floats, library, numbered
 from hedgerow._options import AnyLoss, AnyRule, Levels, Prior, Switch, frozen, given
 from hedgerow._results import Report, parsed, preformatted
 from hedgerow.fields import Scorecard, Scores
@@ -107,7 +107,7 @@ def combine_arrays(
     outcomes: ArrayLike,
     *,
     experts: Iterable[Hashable] | None = None,
-    horizon: int | None = None,
+    horizon: SupportsIndex | None = None,
     level: Levels | None = None,
     rule: AnyRule | None = None,
     loss: AnyLoss | None = None,
@@ -142,6 +142,8 @@ def combine_arrays(
             in `combine`.
     """
     options = frozen(given(locals(), "forecasts", "outcomes", "experts", "copy"))
+    if library(prior) == "pandas" and all(isinstance(name, int) for name in options["prior"]):
+        options["prior"] = list(options["prior"].values())
     check_aligned(forecasts, outcomes)
     values, targets = np.ascontiguousarray(floats(forecasts, "forecasts")), floats(outcomes, "outcomes")
     if values.ndim not in (2, 3) or targets.shape != values.shape[:-1] or values.size == 0:

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, SupportsIndex
 
 from hedgerow import _frames, _native
 from hedgerow._combined import Combined
@@ -31,7 +31,7 @@ def combine(
     time: Names | None = None,
     by: Names | None = None,
     cutoff: Name | None = None,
-    horizon: int | str | datetime.timedelta | None = None,
+    horizon: SupportsIndex | str | datetime.timedelta | None = None,
     experts: Names | None = None,
     ignore: Names | None = None,
     baseline: Names | None = None,
@@ -80,8 +80,8 @@ def combine(
     """Combines competing forecasts. Each row is forecast from the outcomes that were known before it.
 
     Give it a backtest: a column for each model, the outcome `y`, a time and, for several series, their ids. The output
-    of statsforecast's or mlforecast's `cross_validation` goes in as it is. Print the result to see whether combining
-    helped, and call its `predict` on the models' forecasts of the future.
+    of statsforecast's or mlforecast's `cross_validation` goes in as it is, and so does a dict of sktime's Series. Print
+    the result to see whether combining helped, and call its `predict` on the models' forecasts of the future.
 
     >>> result = combine({"y": [10, 11, 12], "a": [10, 11, 12], "b": [14, 15, 16]}, rule="mlpol")
     >>> result.combined.tolist(), result.scores.mean
@@ -153,6 +153,8 @@ def combine(
     options = frozen(given(locals(), "table", "outcomes"))
     tables = Tables(table, outcomes, "y" if target is None else target)
     options = _frames.with_labels(options, tables.frame)
+    if by is None and not strict and event is None and class_ is None and (keys := tables.shared_series()):
+        options["by"] = keys
     run = _native.combine(tables.native(), options)
     warn(run.warnings())
     return Combined(run, tables, options)

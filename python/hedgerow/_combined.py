@@ -165,4 +165,6 @@ class Combined(Result, SummaryFields):
         options = {name: value for name, value in self._options.items() if name in _FOR_PREDICTING}
         run = _native.predict(tables.native(), self._learned, options)
         warn(run.warnings())
+        if lacking := [name for name in self._names if name not in run.result_names()]:
+            warn([f"the future lacks intervals or quantiles that the models had, so there is no {', '.join(lacking)}"])
         return Combined(run, tables, options, self._learned)

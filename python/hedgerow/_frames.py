@@ -51,6 +51,8 @@ def check_aligned(forecasts: Any, outcomes: Any) -> None:
 def collected(table: Any) -> Any:
     """A table that can be read more than once. A dict that holds pandas Series pairs them up by their index."""
     if isinstance(table, Mapping) and any(library(values) == "pandas" for values in table.values()):
+        if any(getattr(values, "ndim", 1) > 1 for values in table.values()):
+            raise TypeError("a dict must hold columns, and not frames; join those, with a column for each model")
         return importlib.import_module("pandas").DataFrame(table)
     if library(table) == "polars" and hasattr(table, "collect"):
         return table.collect()

@@ -47,7 +47,7 @@ def frozen(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options with their lists copied, for a result that will use them again."""
 
     def copy(name: str, value: Any) -> Any:
-        if name == "prior" and hasattr(value, "items"):
+        if isinstance(value, Mapping) or name == "prior" and hasattr(value, "items"):
             return dict(value.items())
         is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | tuple)
         return list(value) if is_list else value

@@ -58,7 +58,10 @@ def _for_each_run(learner: Any, options: dict[str, Any]) -> Callable[[], object]
         return lambda: _RulePlayer(learner, options.get("experts", _DEFAULT_ACTIONS))
     wanted, methods = (Predictor, "predict(point)") if "class_" in options else (Player, "weights()")
     if isinstance(learner, type) or not isinstance(learner, wanted) or not callable(getattr(learner, "weights", id)):
-        raise TypeError(f"learner must be a name, or an object with {methods} and update; see help({wanted.__name__})")
+        raise TypeError(
+            f"learner must be a name, or an instance of your own class with the methods {methods} and update; "
+            f"see help(hedgerow.{wanted.__name__})"
+        )
     if "experts" in options:
         raise ValueError("your learner has as many actions as weights; leave out experts=")
     runs = iter(range(options.get("runs", 1), 0, -1))

@@ -6,6 +6,8 @@ from typing import Any
 
 from hedgerow import _frames
 
+_DATES = ("datetime64", "datetime", "date", "period")
+
 
 class Tables:
     """A frame or some paths, and the outcomes. Frames are copied, so that later changes do not reach them."""
@@ -33,6 +35,14 @@ class Tables:
     def native(self) -> tuple[list[Any], Any]:
         tables = self.paths if self.frame is None else [_frames.with_index(self.frame)]
         return tables, None if self.outcomes is None else _frames.with_index(self.outcomes)
+
+    def shared_series(self) -> list[str]:
+        """The levels of both pandas indexes beside the outcomes' dates. Outcomes vary only by series and time."""
+        if not _frames.library(self.frame) == _frames.library(self.outcomes) == "pandas":
+            return []
+        levels, own = _frames.index_levels(self.outcomes), _frames.index_levels(self.frame)
+        keys = [name for name, values in levels.items() if values.inferred_type not in _DATES]
+        return keys if len(keys) == len(levels) - 1 and set(keys) <= set(own) else []
 
     def _stamped(self) -> list[tuple[str, int, int]]:
         files = [file for path in map(Path, self.files) for file in [path, *_visible_files(path)] if file.is_file()]

@@ -33,12 +33,8 @@ pub struct Common {
 }
 
 impl Common {
-    /// Runs `work` under the time limit, on the threads asked for.
-    pub fn within_limits<T: Send>(
-        &self,
-        monitor: &Monitor,
-        work: impl FnOnce() -> Result<T> + Send,
-    ) -> Result<T> {
+    /// Starts the time limit.
+    pub fn limit_time(&self, monitor: &Monitor) -> Result<()> {
         match self.time_limit {
             Some(seconds) if seconds.is_nan() || seconds < 0.0 => {
                 misuse!("--time-limit must be a number of seconds, not {seconds}")
@@ -48,6 +44,16 @@ impl Common {
             }
             None => {}
         }
+        Ok(())
+    }
+
+    /// Runs `work` under the time limit, on the threads asked for.
+    pub fn within_limits<T: Send>(
+        &self,
+        monitor: &Monitor,
+        work: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<T> {
+        self.limit_time(monitor)?;
         // A forked process, as Python's multiprocessing makes, has none of its parent's threads.
         static FIRST_PROCESS: OnceLock<u32> = OnceLock::new();
         match self.threads {

@@ -45,7 +45,8 @@ fn rewritten(text: &str, mark: &str, rewrite: impl Fn(&str, &str) -> Option<(Str
                 mark.len() + length
             }
             None => {
-                let kept = quotation(rest).unwrap_or(&rest[..letter.len_utf8()]);
+                let opens = !done.ends_with(|last: char| last.is_alphanumeric() || last == '"');
+                let kept = quotation(rest).filter(|_| opens).unwrap_or(&rest[..letter.len_utf8()]);
                 done += kept;
                 kept.len()
             }
@@ -136,6 +137,7 @@ mod tests {
                 "made with --level 80,95, not --no-pool or --strict",
                 "made with level=[80, 95], not pool=False or strict=True",
             ),
+            (r#"no "a""; use 5" or --by, "b""#, r#"no "a""; use 5" or by=, "b""#),
             ("a--by, --unknown and --class needs", "a--by, --unknown and class_= needs"),
         ] {
             assert_eq!(for_python(message), python);

@@ -21,7 +21,11 @@ pub fn raise(error: impl Into<Error>) -> PyErr {
 
 /// Calls the user's code from deep inside a job. An exception unwinds to [`guarded`], since the kernels return no errors.
 pub fn call_back<T>(call: impl FnOnce(Python) -> PyResult<T>) -> T {
-    Python::attach(call).unwrap_or_else(|error| resume_unwind(Box::new(error)))
+    Python::attach(call).unwrap_or_else(|error| unwind(error))
+}
+
+pub fn unwind(error: PyErr) -> ! {
+    resume_unwind(Box::new(error))
 }
 
 /// Catches the exceptions of [`call_back`].
@@ -30,6 +34,15 @@ pub fn guarded<T>(work: impl FnOnce() -> T) -> PyResult<T> {
         Ok(error) => *error,
         Err(panic) => resume_unwind(panic),
     })
+}
+
+/// Jobs on one thread may call back, and the user's code may start another, so they share no pool.
+fn on_its_own_thread<T: Send>(
+    work: impl FnOnce() -> hedgerow_jobs::Result<T> + Send,
+) -> hedgerow_jobs::Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+    // Python would otherwise set the thread up anew for each call.
+    pool.map_err(|error| Error::Usage(error.to_string()))?.install(|| Python::attach(|py| py.detach(work)))
 }
 
 /// Runs a job without the GIL. Unless it is `brief`, this thread watches for Ctrl-C meanwhile.
@@ -41,11 +54,10 @@ pub fn run<T: Send>(
 ) -> PyResult<T> {
     let monitor = &Monitor::default();
     let work = || match common.threads == Some(1) && !brief {
-        // Only jobs on one thread call back. Python would otherwise set that thread up anew for each call.
-        true => Python::attach(|py| py.detach(|| work(monitor))),
-        false => work(monitor),
+        true => common.limit_time(monitor).and_then(|()| on_its_own_thread(|| work(monitor))),
+        false => common.within_limits(monitor, || work(monitor)),
     };
-    let work = || guarded(|| common.within_limits(monitor, work))?.map_err(raise);
+    let work = || guarded(work)?.map_err(raise);
     if brief {
         return py.detach(work);
     }

@@ -1,6 +1,6 @@
 //! Losses and rules that are written in Python.
 
-use crate::bridge::call_back;
+use crate::bridge::{call_back, unwind};
 use crate::keywords::{Keywords, options};
 use hedgerow::{CustomLoss, CustomRule};
 use hedgerow_jobs::Common;
@@ -9,6 +9,7 @@ use numpy::{AllowTypeChange, PyArray1, PyArray2, PyArrayLike1, PyArrayLike2};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
+use pyo3::{PyTraverseError, PyVisit};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -30,15 +31,7 @@ impl Slot {
     }
 
     fn of_loss(&self, which: usize, forecast: f64, outcome: f64) -> f64 {
-        call_back(|py| {
-            match self.functions().0[which].call1(py, (forecast, outcome))?.extract::<f64>(py)? {
-                result if result.is_finite() => Ok(result),
-                result => Err(PyValueError::new_err(format!(
-                    "the loss's {} is {result} for the forecast {forecast:?} and the outcome {outcome:?}; it must be finite",
-                    ["value", "slope"][which]
-                ))),
-            }
-        })
+        call_back(|py| self.functions().0[which].call1(py, (forecast, outcome))?.extract(py))
     }
 }
 
@@ -53,6 +46,10 @@ impl CustomLoss for Slot {
 
     fn quantile(&self) -> f64 {
         self.functions().1
+    }
+
+    fn fail(&self, message: String) -> ! {
+        unwind(PyValueError::new_err(message))
     }
 }
 
@@ -109,6 +106,11 @@ impl Lease {
         Ok(Self(slot))
     }
 
+    /// A function may well be a method of whatever holds this.
+    fn traverse(&self, visit: &PyVisit) -> Result<(), PyTraverseError> {
+        self.0.functions().0.iter().try_for_each(|function| visit.call(function))
+    }
+
     fn function(&self, py: Python, which: usize) -> Py<PyAny> {
         self.0.functions().0[which].clone_ref(py)
     }
@@ -131,7 +133,7 @@ type Reduced<'py, T> = (Bound<'py, PyType>, (Py<PyAny>, Py<PyAny>, T));
 /// ask about a forecast beyond all the experts'. The rules' guarantees need a loss that is convex in the forecast.
 ///
 /// Args:
-///     value: The loss, as a function of (forecast, outcome).
+///     value: The loss, as a function of (forecast, outcome). It must not be negative.
 ///     slope: Its derivative in the forecast, as a function of the same.
 ///     quantile: For a lopsided loss, the quantile of the outcomes near which it is least. The default rule aims its
 ///         corrections there.
@@ -163,6 +165,10 @@ impl Loss {
     #[getter]
     fn slope(&self, py: Python) -> Py<PyAny> {
         self.0.function(py, 1)
+    }
+
+    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        self.0.traverse(&visit)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py, f64> {
@@ -216,6 +222,10 @@ impl Rule {
     #[getter]
     fn memory(&self) -> usize {
         self.0.0.memory()
+    }
+
+    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        self.0.traverse(&visit)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py, usize> {

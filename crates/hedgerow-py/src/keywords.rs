@@ -79,6 +79,11 @@ fn add_words(
             let (name, weight): (Bound<PyAny>, f64) = pair?.extract()?;
             items.push(format!("{name}={weight:?}"));
         }
+    } else if value.is_instance_of::<PyDict>() && !is_list {
+        return wrong(
+            if flag == "weights" { "a file to write (starting weights are prior=)" } else { "one value" },
+            value,
+        );
     } else if let Ok(list) = value.try_iter() {
         for item in list {
             let item = item?;
@@ -91,7 +96,8 @@ fn add_words(
             return Err(raise(Error::Usage("--experts is empty; name some, or leave it out".into())));
         }
     } else {
-        return wrong("text or a number", value);
+        let own = [("loss", "a name or a hedgerow.Loss"), ("rule", "a name or, to combine, a hedgerow.Rule")];
+        return wrong(own.iter().find(|own| own.0 == flag).map_or("text or a number", |own| own.1), value);
     }
     let items = if flag == "range" { vec![items.join(",")] } else { items };
     words.extend(items.iter().map(|item| format!("--{flag}={item}")));

@@ -7,8 +7,10 @@ pub(crate) const NAME: &str = "custom";
 
 /// A loss of your own, for [`Loss::custom`](crate::Loss::custom).
 ///
-/// Both functions must be finite for every forecast and outcome that they are given, or the run panics. They are never
-/// given NaN. `auto` corrects for bias, so it may ask about a forecast beyond all the experts'. The rules' guarantees
+/// Both functions must be finite for every forecast and outcome that they are given, and the value must not be negative,
+/// since losses are compared by their ratios. Otherwise the run panics. They are never given NaN.
+///
+/// `auto` corrects for bias, so it may ask about a forecast beyond all the experts'. The rules' guarantees
 /// need a loss that is convex in the forecast.
 ///
 /// ```
@@ -44,6 +46,12 @@ pub trait CustomLoss: Send + Sync {
     /// For a lopsided loss, the quantile of the outcomes near which it is least. `auto` aims its corrections there.
     fn quantile(&self) -> f64 {
         0.5
+    }
+
+    /// What to do when a function has broken that contract.
+    #[doc(hidden)]
+    fn fail(&self, message: String) -> ! {
+        panic!("{message}")
     }
 }
 
@@ -124,16 +132,25 @@ impl Part {
         let mut results = [f64::NAN; N];
         for lane in (0..N).filter(|&lane| !(forecasts[lane] + outcomes[lane]).is_nan()) {
             let (forecast, outcome) = (forecasts[lane], outcomes[lane]);
-            results[lane] = match self {
-                _ if lane > 0 && (forecast, outcome) == (forecasts[0], outcomes[0]) => results[0],
-                Self::Value(loss) => loss.value(forecast, outcome),
-                Self::Slope(loss) => loss.slope(forecast, outcome),
-            };
-            assert!(
-                results[lane].is_finite(),
-                "the custom loss is not finite at the forecast {forecast:?} and the outcome {outcome:?}"
-            );
+            let repeats = lane > 0 && (forecast, outcome) == (forecasts[0], outcomes[0]);
+            results[lane] = if repeats { results[0] } else { self.checked(forecast, outcome) };
         }
         results
+    }
+
+    fn checked(self, forecast: f64, outcome: f64) -> f64 {
+        let (loss, name, result, least) = match self {
+            Self::Value(loss) => (loss, "value", loss.value(forecast, outcome), 0.0),
+            Self::Slope(loss) => (loss, "slope", loss.slope(forecast, outcome), f64::MIN),
+        };
+        // A deviance may round to just below zero.
+        let remedy = match result + 1e-9 * (1.0 + forecast.abs() + outcome.abs()) {
+            _ if !result.is_finite() => "it must be finite",
+            own if own < least => "it must not be negative, so subtract the loss of a perfect forecast",
+            _ => return result.max(least),
+        };
+        loss.fail(format!(
+            "the loss's {name} is {result} for the forecast {forecast:?} and the outcome {outcome:?}; {remedy}"
+        ))
     }
 }

@@ -140,7 +140,7 @@ impl<'a> Panel<'a> {
         let fault = match () {
             () if names.len() < experts.len() => "a different name for each expert",
             () if columns.len() != experts.len()
-                || columns.iter().any(|&own| own >= stride && own != ABSENT) =>
+                || columns.iter().any(|&own| own >= stride && own != ABSENT && rounds > 0) =>
             {
                 "a column within the stride for each expert"
             }

@@ -14,11 +14,11 @@ pub use result::scorer::Scorer;
 pub use result::summary::Summary;
 pub(crate) use resume::note_retired;
 
-use crate::error::{misuse, refuse};
+use crate::error::misuse;
 use crate::job::{StateFile, unsaved};
 use crate::report::Report;
 use crate::table::{Filled, Output};
-use crate::text::{counted, inert, listed};
+use crate::text::{counted, inert};
 use crate::{Input, Result};
 use hedgerow::combine::part::{Evidence, replay_part};
 use hedgerow::combine::state::CombinerState;
@@ -122,15 +122,8 @@ pub fn predict(
     monitor: &Monitor,
 ) -> Result<Combined> {
     (options.columns.given.purpose, options.allow_jump) = (Purpose::Predict, true);
-    let mut combined = Combined::of(inputs, None, options, (Some(state), true), monitor)?;
-    let (change, Prepared { table, records, .. }) = (combined.change.take(), &combined.prepared);
-    if change.as_ref().is_some_and(|change| change.too_old > 0) {
-        refuse!("{}: some rows lie within the backtest; give only those that follow it", table.name());
-    }
-    if combined.replay.combined.iter().all(|forecast| forecast.is_nan()) {
-        refuse!("{}: there are no forecasts; give those of {}", table.name(), listed(&records.experts));
-    }
-    Ok(combined)
+    let combined = Combined::of(inputs, None, options, (Some(state), true), monitor);
+    Ok(Combined { change: None, ..combined.map_err(resume::future::with_its_remedy)? })
 }
 
 /// One pass over a part of a table, with whole series. It takes the whole table's evidence from the passes before, and
@@ -172,8 +165,8 @@ impl Combined {
         };
         let mut prepared = Prepared::new(inputs, outcomes, &options, state.as_ref(), continued, monitor)?;
 
-        if options.columns.given.purpose == Purpose::Predict {
-            prepared.hide_outcomes();
+        if let Some(state) = state.as_ref().filter(|_| options.columns.given.purpose == Purpose::Predict) {
+            resume::future::hide_outcomes(&mut prepared, state)?;
         }
 
         monitor.begin("combining", prepared.records.count as u64);

@@ -216,6 +216,7 @@ impl Prepared {
             outcome_table: outcome_table.as_ref(),
             state,
             by_cutoff,
+            hides_outcomes: columns.given.purpose == Purpose::Predict,
             bench: settings.rule != Rule::Auto,
         }
         .sort()?;
@@ -261,14 +262,6 @@ impl Prepared {
             events,
             tracks,
         }
-    }
-
-    /// Keeps the outcomes for scoring only.
-    pub fn hide_outcomes(&mut self) {
-        let rounds = &mut self.rounds;
-        rounds.finals = rounds.finals().to_vec();
-        rounds.outcomes.fill(f64::NAN);
-        rounds.arrivals.iter_mut().for_each(Vec::clear);
     }
 
     /// The panel with the outcomes to score.

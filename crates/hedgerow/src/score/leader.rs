@@ -106,6 +106,8 @@ impl Standing<'_> {
             // What lies beyond the row meets a total of NaN.
             let rest = &row[k * LANES..];
             let forecast = lanes.load(&rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
+            // A custom loss must not be asked about that.
+            let forecast = lanes.or(!lanes.load(total).is_nan(), forecast, f64::NAN);
             let own = loss.value(forecast, lanes.splat(outcome), lanes.splat(loss.level()));
             *total = (lanes.load(total) + lanes.keep(!forecast.is_nan(), own)).to_array();
             *beside = (lanes.load(beside) + lanes.keep(!forecast.is_nan(), combined)).to_array();

@@ -1,10 +1,11 @@
 //! Takes a run's outcomes and new rounds into the state.
 
 use super::change::{StateChange, Wording};
+use super::future;
 use super::newcomers::{changed_ids, check_new_experts, leave_out_retired};
 use super::saved_options::{check_settings, remember, retired_at, starts_pooling};
 use crate::Result;
-use crate::combine::options::Options;
+use crate::combine::options::{Options, Purpose};
 use crate::combine::prepared::Prepared;
 use crate::combine::timing::rounds::Rounds;
 use crate::combine::timing::vintages::Reconciler;
@@ -90,7 +91,10 @@ pub(crate) fn advance(
     if continued {
         check_new_experts(state, known, prepared, options)?;
     }
-    if continued && has_forecasts {
+    let predicts = options.columns.given.purpose == Purpose::Predict;
+    if predicts {
+        prepared.rounds.warnings.extend(future::newcomers(state, &series, known));
+    } else if continued && has_forecasts {
         let warning =
             changed_ids(state, &series).filter(|warning| !prepared.rounds.warnings.contains(warning));
         prepared.rounds.warnings.extend(warning);
@@ -129,6 +133,9 @@ pub(crate) fn advance(
     // A first table often has history from before its forecasts, and a hub's outcomes have series that nobody forecasts.
     if known_series == 0 && panel.outcomes.iter().any(|outcome| !outcome.is_nan()) || prepared.hub.is_some() {
         found.unmatched = Default::default();
+    }
+    if predicts {
+        future::check(prepared, state, &advance.found)?;
     }
     let wording = Wording { prepared, state };
     wording.check(&advance)?;

@@ -2,6 +2,7 @@
 
 mod advance;
 mod change;
+pub(super) mod future;
 mod newcomers;
 mod saved_options;
 

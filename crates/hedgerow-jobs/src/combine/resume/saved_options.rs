@@ -2,9 +2,8 @@
 
 use crate::Result;
 use crate::combine::layout::events::Classes;
-use crate::combine::options::{Horizon, Lead, Options, Purpose};
+use crate::combine::options::{Horizon, Lead, Options};
 use crate::combine::prepared::Prepared;
-use crate::error::refuse;
 use crate::names::candidates;
 use crate::text::{folded, name_of, quoted, short};
 use clap::ValueEnum;
@@ -161,10 +160,6 @@ pub(super) fn remember(state: &mut CombinerState, options: &Options, prepared: &
         let saved = state.labels().get(key).map_or("", String::as_str);
         if state.labels().contains_key("by") && folded(saved) != folded(now) {
             let option = format!("--{key} {}", quoted(&saved.replace(LIST_BREAK, ",")));
-            if columns.given.purpose == Purpose::Predict {
-                let saved = if saved.is_empty() { none } else { &option };
-                refuse!("{}: the backtest had {saved}; give the same keys", prepared.table.name());
-            }
             return Err(conflict(if saved.is_empty() { none } else { &option }));
         }
     }

@@ -10,13 +10,23 @@ use crate::time::MISSING;
 use hedgerow::combine::state::Memory;
 
 /// Checks the cutoffs, and gives one to each row that lacks it. Returns which rows those are, if there are any.
-pub(crate) fn settle(table: &Table, roles: &Roles, records: &mut Records) -> Result<Vec<bool>> {
+/// Such a row may have an outcome only if that `is_hidden` from learning.
+pub(crate) fn settle(
+    table: &Table,
+    roles: &Roles,
+    records: &mut Records,
+    is_hidden: bool,
+) -> Result<Vec<bool>> {
     records.cutoffs.resize(records.count, MISSING);
     let series = |record: usize| records.series.get(record).map_or(0, |&series| series as usize);
     let mut first_future = vec![i64::MAX; records.series_count()];
     for (record, (&time, &cutoff)) in records.times.values.iter().zip(&records.cutoffs).enumerate() {
         let row = records.row(Record::at(record));
-        if cutoff == MISSING && !records.outcomes[record].is_nan() && !records.experts.is_empty() {
+        if cutoff == MISSING
+            && !records.outcomes[record].is_nan()
+            && !records.experts.is_empty()
+            && !is_hidden
+        {
             refuse!(
                 "{}: the row has an outcome and no cutoff; fill in the cutoff, or give the outcome with --outcomes",
                 table.place(row)

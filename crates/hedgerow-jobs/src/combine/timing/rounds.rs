@@ -65,6 +65,8 @@ pub(crate) struct Sorter<'a> {
     pub outcome_table: Option<&'a OutcomeTable>,
     pub state: Option<&'a CombinerState>,
     pub by_cutoff: bool,
+    /// Whether outcomes will only be scored.
+    pub hides_outcomes: bool,
     /// Whether an expert sits out a forecast that it gave only in part.
     pub bench: bool,
 }
@@ -76,8 +78,11 @@ impl Sorter<'_> {
         if let Some(outcome_table) = self.outcome_table.filter(|outcome_table| outcome_table.by_position) {
             self.match_by_position(outcome_table)?;
         }
-        let future =
-            if self.by_cutoff { cutoffs::settle(self.table, self.roles, self.records)? } else { Vec::new() };
+        let future = if self.by_cutoff {
+            cutoffs::settle(self.table, self.roles, self.records, self.hides_outcomes)?
+        } else {
+            Vec::new()
+        };
         let mut horizons = std::mem::take(&mut self.records.horizons);
         let ranked = self.by_cutoff && horizons.is_empty();
         horizons.resize(if self.by_cutoff { self.records.count } else { 0 }, 0);

@@ -3,6 +3,7 @@
 use super::combiner_state::{CombinerState, Stored, in_batches};
 use super::header::Header;
 use super::merge::merge;
+use super::outcome::Outcome;
 use super::play::{Purpose, Rounds};
 use super::record::{Record, Tally};
 use super::score::Score;
@@ -11,7 +12,7 @@ use crate::combine::driver::Driver;
 use crate::combine::replay::{Replay, Request};
 use crate::combine::shared::Pools;
 use crate::debug::brief_debug;
-use crate::panel::Track;
+use crate::panel::{Event, Track};
 use crate::{Delay, Result};
 
 /// One track of a [`CombinerState`].
@@ -93,6 +94,14 @@ impl Memory {
         times.sort_unstable();
         times.dedup();
         times
+    }
+
+    /// The outcome that a recent round of any track has for this time and event.
+    pub fn outcome(&self, time: i64, event: Event) -> Option<Outcome> {
+        let mut rounds =
+            self.0.tracks.iter().flat_map(|log| log.rounds.iter().rev().take_while(|own| own.time >= time));
+        let round = rounds.find(|own| (own.time, own.event) == (time, event) && !own.outcome.is_nan())?;
+        Some(Outcome { time, event, value: round.outcome, due: round.due })
     }
 
     /// The recent forecasts of a track, oldest first.
