@@ -129,7 +129,7 @@ def test_a_weighted_edge_list_is_no_adjacency_matrix(cli):
 def test_keep_loses_no_text(cli):
     rows = [f"{row},1,2.5,0{row},5.50%,{0.5 if row < 300 else 'unknown'}\n" for row in range(4000)]
     table = cli.write("t.csv", "time,y,a,shop_id,a_lower,code\n" + "".join(rows))
-    assert "--ignore the column" in cli.error("combine", table, "--keep", "-o", "out.csv")
+    assert "leave the column out with --ignore" in cli.error("combine", table, "--keep", "-o", "out.csv")
     cli.run("combine", table, "--keep", "--ignore", "code", "--rule", "mean", "-o", "out.csv")
     assert (cli.folder / "out.csv").read_text().endswith("3999,1.0,2.5,03999,5.50%,unknown,2.5\n")
 

@@ -208,7 +208,8 @@ pub struct LearningOptions {
 /// Reads 80, 80% or 0.8.
 fn coverage(text: &str) -> std::result::Result<f64, &'static str> {
     let number =
-        text.trim().trim_end_matches('%').parse::<f64>().map_err(|_| "write percentages, as in 80,95")?;
+        text.trim().trim_end_matches('%').parse::<f64>().ok().filter(|own| 0.0 < *own && *own < 100.0);
+    let number = number.ok_or("write percentages between 0 and 100, as in 80,95")?;
     Ok((number * if number < 1.0 { 1e10 } else { 1e8 }).round() / 1e10)
 }
 
