@@ -73,7 +73,7 @@ pub fn run(input: &Input, options: &Options, to_plot: bool, monitor: &Monitor) -
         unused_columns: losses.unused.clone(),
         warnings,
         trace: played.trace,
-        ..Summary::of(&mut hedge)
+        ..Summary::of(&hedge)
     };
     let (width, weights) = (columns.len(), &played.weights);
     let mut sheet = Sheet { rows: losses.table.rows, ..Sheet::default() };
