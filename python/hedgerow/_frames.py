@@ -74,8 +74,7 @@ def copied(frame: Any) -> Any:
         case "pandas":
             return frame.copy()
         case "polars":
-            # Polars has no deep copy, and arithmetic is its quickest way to a new buffer.
-            return frame.with_columns(own * 1 for own in frame if own.dtype.is_float() or own.dtype.is_integer())
+            return frame.with_columns(own.gather(np.arange(len(own))) for own in frame if own.dtype.is_numeric())
         case "pyarrow":
             return frame.take(np.arange(len(frame)))
     return {name: values.copy() if hasattr(values, "copy") else list(values) for name, values in frame.items()}
