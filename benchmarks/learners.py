@@ -1,6 +1,5 @@
 """The rules from Python, beside plain numba loops and river."""
 
-import itertools
 from functools import partial
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 from common import best_time, heading, row, seconds, versus
-from river import bandit, base, ensemble, optim
+from river import base, ensemble, optim
 
 
 def plain_mlpol(forecasts: Any, outcomes: Any) -> Any:
@@ -78,7 +77,9 @@ def arrays(shape: tuple[int, int, int], compiled: Any) -> None:
         hr.combine_arrays(*data, rule="mlpol").combined[:, :20], compiled(*data)[:, :20], rtol=1e-9
     )
     runs = [("mlpol", 1), ("mlpol", 2), ("auto", 1)]
-    one, two, auto = (best_time(partial(hr.combine_arrays, *data, rule=rule, threads=n)) for rule, n in runs)
+    one, two, auto = (
+        best_time(partial(hr.combine_arrays, *data, rule=rule, threads=n, copy=False)) for rule, n in runs
+    )
     versus(
         "{:,} × {:,} × {:,}".format(*shape),
         one,
@@ -130,22 +131,9 @@ def steps() -> None:
             model.predict_one(own)
             model.learn_one(own, outcome)
 
-    def our_bandit() -> None:
-        learner = hr.Bandit(10)
-        for _ in rounds:
-            decision = learner.choose()
-            learner.reward(decision.id, decision.index / 10)
-
-    def their_bandit() -> None:
-        learner: Any = bandit.Exp3(gamma=0.1, seed=0)
-        for arms in itertools.repeat(list(range(10)), len(rounds)):
-            arm = learner.pull(arms)
-            learner.update(arm, arm / 10)
-
     peer = best_time(theirs) / len(rounds)
     versus("MLpol, against `EWARegressor`", best_time(lambda: ours("mlpol")) / len(rounds), peer)
     versus("default rule, against the same", best_time(lambda: ours("auto")) / len(rounds), peer)
-    versus("bandit, against `Exp3`", best_time(our_bandit) / len(rounds), best_time(their_bandit) / len(rounds))
 
 
 def frames() -> None:
@@ -174,7 +162,7 @@ def main() -> None:
     heading("Hedging over actions", "Rounds × actions", "hedgerow", "numba", "speed")
     hedging("a fixed rate", numba.njit(plain_hedge), learning_rate=0.01)
     hedging("AdaHedge", numba.njit(plain_adahedge))
-    heading("One step from Python, with 10 experts or arms", "Step", "hedgerow", "river", "speed")
+    heading("One step from Python, with 10 experts", "Step", "hedgerow", "river", "speed")
     steps()
     heading("A frame of a million rows, with MLpol", "Frame", "`combine`", "`combine_arrays`", "it takes")
     frames()

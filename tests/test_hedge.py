@@ -2,6 +2,7 @@
 
 import itertools
 
+import hedgerow as hr
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,3 +103,20 @@ def test_simulate_refuses_an_option_that_it_would_ignore(cli, options):
 
 def test_short_runs_heed_the_time_limit(cli):
     assert "stopped" in cli.error("simulate", "--rounds", 100, "--runs", 100_000, "--time-limit", 0)
+
+
+def test_actions_come_and_go(cli):
+    live = hr.Hedge("ab")
+    live.play([[0.1, 0.9], [0.2, 0.7]])
+    live.add("c")
+    assert live.weights["c"] == live.weights["a"] > live.weights["b"] and live.bound is None
+    live.update({"a": 0.9, "b": 0.5, "c": 0.1})
+    live.retire("b")
+    cli.run("hedge", cli.write("one.csv", "a,b\n0.1,0.9\n0.2,0.7\n"), "--state", "s")
+    cli.run("hedge", cli.write("two.csv", "c,b,a\n0.1,0.5,0.9\n"), "--state", "s")
+    cli.run("retire", "s", "b")
+    assert cli.json("inspect", "s")["next_weights"] == pytest.approx(live.weights)
+
+
+def test_a_log_of_single_rewards_is_refused(cli):
+    assert "Bandit" in cli.error("hedge", cli.write("log.csv", "round,arm,reward\n1,a,1\n2,b,0\n"), "--gains")

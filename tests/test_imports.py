@@ -9,12 +9,19 @@ from conftest import ROOT
 
 # From the top down. A module may import from its own row and from those below.
 LAYERS = {
-    "hedgerow": ["arena", "combine allocate game concept score", "oracle settings", "rule panel", "store loss", "simd"],
+    "hedgerow": [
+        "arena rank",
+        "combine allocate game concept score",
+        "oracle settings",
+        "rule panel",
+        "store loss",
+        "simd",
+    ],
     "hedgerow/combine": ["combiner", "state", "driver", "shared stage", "kernel", "method timing", "replay slots"],
     "hedgerow-jobs": [
         "amend spelling",
         "inspect simulate",
-        "combine hedge solve concept",
+        "combine hedge solve rank concept",
         "job schema",
         "time report measure",
         "table",

@@ -33,7 +33,7 @@ def test_a_page(page, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", ["combine", "hedge", "solve", "dimension", "verify", "learn", "simulate", "inspect"]
+    "command", ["combine", "hedge", "solve", "rank", "dimension", "verify", "learn", "simulate", "inspect"]
 )
 def test_help_has_examples_and_completions_know_the_command(cli, command):
     assert f"Examples:\n  hedgerow {command} " in cli.run(command, "--help").stdout

@@ -74,8 +74,11 @@ def test_results_declare_their_fields_and_no_others(tmp_path):
         hr.solve([[1, 0], [0, 1]], method="hedge"),
         hr.dimension("intervals:5", certificate=proof),
         hr.verify("intervals:5", proof),
-        hr.learn("thresholds:7", [(3, 0)]),
-        hr.simulate(),
+        hr.learn("thresholds:7", [(3, 0)], trace=True),
+        hr.simulate(trace=True, rounds=3),
+        hr.simulate("erm", "stochastic", class_="thresholds:7", noise=0.1),
+        hr.combine(panels.wide(rounds=20), rule="hedge"),
+        hr.rank({"agent": ["a", "b"], "sums": [1, 0], "words": [0, 1], "maps": [2, 1]}),
     ]
     seen = set()
 

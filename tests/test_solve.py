@@ -1,14 +1,18 @@
 """Games, in every format."""
 
 import io
+import json
+import pickle
 import signal
 import subprocess
 import time
 
+import hedgerow as hr
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
+import scipy.optimize
 import scipy.sparse
 from conftest import BINARY, SHARED, needs_shared, shared_rows
 
@@ -136,3 +140,51 @@ def test_sample_layouts(cli):
     )
     for name, value in {**values, "outcome_2x2.nfg": 1 / 13, "rps_dense.mtx": 0, "rps_sparse.mtx": 0}.items():
         assert cli.json("solve", SHARED / "layouts" / name)["value"] == pytest.approx(value, abs=1e-15)
+
+
+@needs_shared
+def test_the_equilibria_of_greatest_entropy(cli):
+    folder = SHARED / "games" / "max_entropy"
+    for name, answer in json.loads((folder / "answers.json").read_text()).items():
+        found = cli.json("solve", folder / f"{name}.csv", "--select", "max-entropy")
+        assert found["select"] == "max-entropy" and found["gap"] <= 1e-9
+        np.testing.assert_allclose(found["row_strategy"], answer["row"], atol=1e-6, rtol=0)
+        np.testing.assert_allclose(found["column_strategy"], answer["column"], atol=1e-6, rtol=0)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_tournament_has_one_equilibrium_in_any_order(seed):
+    random = np.random.default_rng(seed)
+    upper, names = np.triu(random.choice([-1, 0, 0, 0, 1], (9, 9)), 1), list("abcdefghi")
+    frame = pd.DataFrame(upper - upper.T, names, names)
+    first, order = hr.solve(frame), random.permutation(9)
+    assert first.select == "max-entropy" and hr.solve(frame.to_numpy()).select == "any"
+    shuffled = hr.solve(frame.iloc[order, order])
+    np.testing.assert_allclose(shuffled.row_strategy, first.row_strategy[order], atol=1e-7)
+    # At the greatest entropy, no other equilibrium lies uphill.
+    slopes = np.log(first.row_strategy.clip(1e-300))
+    best = scipy.optimize.linprog(slopes, -frame.T, np.zeros(9), np.ones((1, 9)), [1])
+    assert best.fun >= slopes @ first.row_strategy - 1e-6
+
+
+def test_wins_are_not_taken_for_payoffs_nor_a_log_for_a_matrix(cli):
+    for text in (",a,b,c\na,0,0.7,0.6\nb,0.3,0,0.8\nc,0.4,0.2,0\n", ",a,b,c\na,0,70,6\nb,30,0,8\nc,4,2,0\n"):
+        found = cli.json("solve", cli.write("t.csv", text))
+        assert found["value"] == pytest.approx(0.5) and found["row_strategy"] == [1, 0, 0] and found["warnings"]
+        assert cli.json("solve", "t.csv", "--as-is")["value"] != pytest.approx(0.5)
+    for text in ("model_a,model_b,score\n1,2,1\n2,3,0\n", "agent,seed,score\nA,1,0.9\nA,2,0.1\nB,1,0.2\n"):
+        assert "hedgerow rank" in cli.error("solve", cli.write("t.csv", text))
+
+
+def test_a_batch_gives_each_games_solution():
+    games = np.random.default_rng(0).normal(size=(50, 3, 4))
+    batch = pickle.loads(pickle.dumps(hr.solve(np.asfortranarray(games), minimize=True)))
+    assert len(batch) == 50 and set(batch.status) == {"solved"}
+    for at, game in enumerate(games):
+        alone = hr.solve(game, minimize=True)
+        for field in ("value", "lower", "upper", "row_strategy", "column_strategy", "row_payoffs", "column_payoffs"):
+            np.testing.assert_allclose(getattr(batch, field)[at], getattr(alone, field), atol=1e-12)
+    assert hr.solve_batch(np.zeros((0, 2, 2))).row_strategy.shape == (0, 2)
+    games[7, 1, 2] = np.nan
+    with pytest.raises(ValueError, match="game 7"):
+        hr.solve_batch(games)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from hedgerow import _native
 from hedgerow._combine import combine
 from hedgerow._frames import Floats, check_aligned, floats, library, numbered
-from hedgerow._options import AnyLoss, AnyRule, Levels, Prior, Switch, frozen, given
+from hedgerow._options import AnyLoss, AnyRule, Levels, Prior, Range, Switch, Tuning, frozen, given
 from hedgerow._results import Report, parsed, preformatted
 from hedgerow.fields import Scorecard, Scores
 
@@ -116,6 +116,8 @@ def combine_arrays(
     prior: Prior | Iterable[float] | None = None,
     no_gradient: Switch = False,
     learning_rate: float | None = None,
+    tuning: Tuning | None = None,
+    range: Range | None = None,
     share: float | None = None,
     penalty: float | None = None,
     discount: float | None = None,
@@ -138,8 +140,8 @@ def combine_arrays(
         prior: Starting weights, in the experts' order or by name.
         copy: The result keeps a copy of the forecasts, for the weights and scores. False saves that time and memory;
             then leave the array unchanged for as long as you use the result.
-        rule, loss, pool, no_pool, no_gradient, learning_rate, share, penalty, discount, threads, seed, time_limit: As
-            in `combine`.
+        rule, loss, pool, no_pool, no_gradient, learning_rate, tuning, range, share, penalty, discount, threads, seed,
+            time_limit: As in `combine`.
     """
     options = frozen(given(locals(), "forecasts", "outcomes", "experts", "copy"))
     if library(prior) == "pandas" and all(isinstance(name, int) for name in options["prior"]):

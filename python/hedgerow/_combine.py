@@ -16,7 +16,9 @@ from hedgerow._options import (
     Name,
     Names,
     Prior,
+    Range,
     Switch,
+    Tuning,
     frozen,
     given,
 )
@@ -43,6 +45,8 @@ def combine(
     prior: Prior | None = None,
     no_gradient: Switch = False,
     learning_rate: float | None = None,
+    tuning: Tuning | None = None,
+    range: Range | None = None,
     share: float | None = None,
     penalty: float | None = None,
     discount: float | None = None,
@@ -113,6 +117,8 @@ def combine(
         prior: Starting weights by name. An expert that is not named has 1.
         no_gradient: Take regrets from the loss itself, and not from its slope.
         learning_rate: A fixed rate for "hedge" or "fixed-share".
+        tuning: How "hedge" sets its rate, as in `hedge`. The result's `regret` then has the bound that applies.
+        range: For a tuning, what every forecast and outcome lies within. By default 0 and 1, if it needs a range.
         share: The share of weight that "fixed-share" hands back each round.
         penalty: A fixed penalty for "ridge".
         discount: A factor, such as 0.99, that fades the past each round. Not for "auto", which does so unasked.

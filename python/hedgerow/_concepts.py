@@ -8,7 +8,7 @@ from hedgerow import _frames, _native
 from hedgerow._frames import Floats
 from hedgerow._options import DecimalMark, FilePath, Sides, Switch, given
 from hedgerow._results import Result, warn
-from hedgerow.fields import Bounds, Proven
+from hedgerow.fields import Bounds, Proven, Round
 
 
 def _class(value: Any, options: dict[str, Any]) -> Any:
@@ -117,14 +117,16 @@ class Learned(Result):
     """The chance with which 1 was predicted in each round."""
     learner: str
     rounds: int
+    trace: list[Round]
     warnings: list[str]
 
 
 def learn(
     table: Any,
-    stream: Any,
+    stream: Any = None,
     *,
-    learner: Literal["soa", "halving", "weighted-majority", "agnostic"] | None = None,
+    learner: Literal["soa", "halving", "weighted-majority", "agnostic", "erm"] | None = None,
+    trace: Switch = False,
     output: FilePath | None = None,
     graph: Switch = False,
     labels: Sides | None = None,
@@ -143,17 +145,23 @@ def learn(
     (2.0, 3.0)
 
     Args:
-        stream: A table with the columns `point` and `label`, or a list of such pairs.
-        learner: By default "soa", the optimal one. It and "halving" need labels that some hypothesis fits.
+        stream: A table with the columns `point` and `label`, or a list of such pairs. Without it, `table` has a row for
+            each round, with the column `label` and each expert's 0 or 1.
+        learner: By default "soa", the optimal one, and with no stream "weighted-majority". "soa" and "halving" need
+            labels that some hypothesis fits.
+        trace: Keep each round, with the hypotheses that still fit and their dimension.
         output: Write each point, its label and the prediction to this file.
         table, graph, labels: As in `dimension`.
         report, decimal, encoding, sheet, threads, seed, time_limit: As in `combine`.
     """
     options = given(locals(), "table", "stream")
-    if not _frames.is_table(stream):
-        pairs = list(stream)
-        stream = {"point": [str(point) for point, _ in pairs], "label": [float(label) for _, label in pairs]}
-    answer, predictions = _native.learn(_class(table, options), _frames.native(_frames.collected(stream)), options)
+    if stream is None:
+        answer, predictions = _native.learn(_frames.native(_frames.collected(table)), None, options)
+    else:
+        if not _frames.is_table(stream):
+            pairs = list(stream)
+            stream = {"point": [str(point) for point, _ in pairs], "label": [float(label) for _, label in pairs]}
+        answer, predictions = _native.learn(_class(table, options), _frames.native(_frames.collected(stream)), options)
     result = Learned(answer)
     result.predictions = np.array(predictions)
     warn(result.warnings)

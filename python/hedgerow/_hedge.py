@@ -5,17 +5,7 @@ from typing import Any
 from hedgerow import _frames, _native
 from hedgerow._options import ActionRule, DateOrder, DecimalMark, FilePath, Name, Names, Range, Switch, Tuning, given
 from hedgerow._results import Result, warn
-
-
-class RegretFields:
-    rounds: int
-    loss: float
-    """The learner's total. A gain counts as a negative loss."""
-    best_loss: float
-    """The best single choice's total."""
-    regret: float
-    bound: float | None
-    """The most regret that theory allows, where a theorem applies."""
+from hedgerow.fields import RegretFields
 
 
 class Hedged(Result, RegretFields):

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from hedgerow import _native
 from hedgerow._frames import Floats
-from hedgerow._hedge import RegretFields
 from hedgerow._native import Rule
 from hedgerow._options import DecimalMark, FilePath, Sides, Switch, Tuning, given
 from hedgerow._results import Result
+from hedgerow.fields import Offline, RegretFields, Round
 
 _DEFAULT_ACTIONS = 10
 
@@ -77,6 +77,9 @@ class Simulated(Result, RegretFields):
     learner: str
     adversary: str
     runs: int
+    offline: Offline | None
+    """For "erm" on stochastic labels."""
+    trace: list[Round]
 
 
 def simulate(
@@ -87,6 +90,7 @@ def simulate(
     experts: int | None = None,
     class_: FilePath | None = None,
     runs: int | None = None,
+    trace: Switch = False,
     seed: int | None = None,
     loss: Literal["absolute", "square"] | None = None,
     noise: float | None = None,
@@ -114,13 +118,15 @@ def simulate(
     Args:
         learner: Over actions: "hedge" (the default), "rwm", "leader", "fixed-share", "mlpol", "mlprod", "mlewa", "boa",
             "mean", "exp3", or your own `Player` or `Rule`. With `class_`: "soa" (the default), "halving",
-            "weighted-majority", "agnostic", or your own `Predictor`. Against bisection with no class: "erm".
+            "weighted-majority", "agnostic", "erm", or your own `Predictor`. With no class, "weighted-majority" plays
+            plain experts, and "erm" plays bisection.
         adversary: Over actions: "spiteful" (the default), "coins", "stochastic", "switching" or "bits". With `class_`:
             "tree" (the default), "tree-coins", "stochastic" and, on thresholds, "bisection" or "bisection-coins".
         rounds: The rounds in a run. By default 1000.
         experts: The number of actions. By default 10.
         class_: A class by its name or path, as `dimension` takes it.
         runs: Average over this many runs. Your own learner plays the last one, and copies of it the others.
+        trace: Keep each round of the first run.
         seed: The seed of the adversary's coins.
         loss: For the adversary "bits". By default "absolute".
         noise: For stochastic labels, the chance that one is flipped.

@@ -13,7 +13,8 @@ from hedgerow.fields import IssuedScores, Quiet, TimeScores, Track
 class Inspection(Hedged):
     """What `inspect` returns. Its `kind` says which fields it has; the others are None or empty.
 
-    A hedge has those of `Hedged`. A bandit has `decisions`, `waiting`, `arms` and `weights`. A combiner has the rest.
+    A hedge has those of `Hedged`. A bandit has `method`, `decisions`, `waiting`, `arms` and `weights`. A combiner has
+    the rest.
     """
 
     kind: Literal["combine", "hedge", "bandit"]
@@ -36,6 +37,7 @@ class Inspection(Hedged):
     quiet_series: list[Quiet]
     quiet_outcomes: list[Quiet]
     learners: list[Track]
+    method: str
     decisions: int
     arms: list[str]
 
@@ -75,7 +77,7 @@ class Retired(Result):
 
 
 def retire(path: FilePath, series: str | Iterable[object] = (), *, all_quiet: Switch = False) -> Retired:
-    """Drops series from a state, for good.
+    """Drops series, a hedge's actions or a bandit's arms from a state.
 
     Args:
         path: A state file.

@@ -209,6 +209,21 @@ class StateChange(Fields):
     rerun: bool
 
 
+class RegretFields:
+    rounds: int
+    loss: float
+    """The learner's total. A gain counts as a negative loss."""
+    best_loss: float
+    """The best single choice's total."""
+    regret: float
+    bound: float | None
+    """The most regret that theory allows, where a theorem applies."""
+
+
+class Regret(Fields, RegretFields):
+    """The total loss of the rule "hedge", beside that of each series' best expert."""
+
+
 class SummaryFields(ScorecardFields):
     rule: str
     loss: str
@@ -219,6 +234,7 @@ class SummaryFields(ScorecardFields):
     experts: list[str]
     quantiles: Scorecard | None
     baselines: list[str]
+    regret: Regret | None
     columns: Roles
     set_aside: list[SetAside]
     state: StateChange | None
@@ -266,3 +282,64 @@ class Proven(Fields):
 
     lower: int | None
     upper: int | None
+
+
+class Round(Fields):
+    """One round of a trace. Over actions it has only `round`, `weights` and `losses`."""
+
+    round: int
+    point: str | None
+    value: float | None
+    """For a point between 0 and 1, the nearest float."""
+    prediction: float | None
+    label: int | None
+    mistakes: float | None
+    """So far."""
+    version_space: int | None
+    """How many hypotheses fit after the round."""
+    dimension: int | None
+    """Their Littlestone dimension."""
+    hypotheses: list[str]
+    """The first eight of them."""
+    weights: list[float]
+    losses: list[float]
+
+
+class Offline(Fields):
+    """How ERM did with all the examples at once. Totals are for as many fresh examples as there were rounds."""
+
+    excess_rate: float
+    excess: float
+    bound: float
+    """The most that theory allows of `excess`, in expectation."""
+    vc: int
+    online_bound: float | None
+    """The regret that the agnostic learner is proven to keep on any labels."""
+
+
+class Agent(Fields):
+    """One agent of a ranking. Its intervals are the middle 95% of the resamples."""
+
+    name: str
+    rank: int
+    rank_low: int
+    rank_high: int
+    rating: float | None
+    """Bradley–Terry, in Elo points with a mean of 1000."""
+    low: float | None
+    """Around the rating or, with none, the Nash rating."""
+    high: float | None
+    nash_rating: float
+    """Its expected result against the equilibrium."""
+    nash_low: float | None
+    nash_high: float | None
+    nash_weight: float
+    mean_score: float | None
+    battles: float | None
+
+
+class Task(Fields):
+    """A task, with its probability in the equilibrium."""
+
+    name: str
+    weight: float

@@ -1,5 +1,6 @@
 """Combining on Spark. Needs the extra `spark`."""
 
+import builtins
 import datetime
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from hedgerow import _native
 from hedgerow._combined import Combined
-from hedgerow._options import AnyLoss, AnyRule, DateOrder, Levels, Names, Prior, Switch, frozen, given
+from hedgerow._options import AnyLoss, AnyRule, DateOrder, Levels, Names, Prior, Range, Switch, Tuning, frozen, given
 from hedgerow._results import warn
 from hedgerow._tables import Tables
 
@@ -46,6 +47,8 @@ def combine(
     prior: Prior | None = None,
     no_gradient: Switch = False,
     learning_rate: float | None = None,
+    tuning: Tuning | None = None,
+    range: Range | None = None,
     share: float | None = None,
     penalty: float | None = None,
     discount: float | None = None,
@@ -75,8 +78,8 @@ def combine(
         buckets: Whole series are hashed into this many calls, each of which must fit in a worker's memory. By default
             four for each core or, through Spark Connect, `spark.sql.shuffle.partitions`.
         by, target, time, cutoff, horizon, experts, ignore, baseline, level, rule, loss, pool, no_pool, prior,
-            no_gradient, learning_rate, share, penalty, discount, model, value, fold, quantile, class_, event, strict,
-            dates: As in `hedgerow.combine`.
+            no_gradient, learning_rate, tuning, range, share, penalty, discount, model, value, fold, quantile, class_,
+            event, strict, dates: As in `hedgerow.combine`.
         state, outcomes, output, weights, scores, report: These cannot be distributed, and are refused.
     """
     options = frozen(given(locals(), "frame", "buckets"))
@@ -132,7 +135,7 @@ def combine(
 
     # Intervals are calibrated on forecasts that use the sums of the first pass.
     passes = 2 if len(added) > 1 or columns.quantile else 1
-    for step in range(passes if sample.pool and not together else 0):
+    for step in builtins.range(passes if sample.pool and not together else 0):
         sums = np.concatenate([sums, _summed(grouped, partial(evidence, step=step))])
 
     def combine_bucket(table: Any) -> Any:

@@ -3,7 +3,9 @@
 use clap::CommandFactory;
 use hedgerow::Monitor;
 use hedgerow_jobs::concept::{ClassOptions, NAMED_CLASSES, NamedClass, dimension, learn, verify};
-use hedgerow_jobs::{Common, Error, Input, Result, Summary, amend, combine, hedge, inspect, simulate, solve};
+use hedgerow_jobs::{
+    Common, Error, Input, Result, Summary, amend, combine, hedge, inspect, rank, simulate, solve,
+};
 use std::path::PathBuf;
 
 /// Learning from expert advice, with proven guarantees.
@@ -57,7 +59,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   hedgerow hedge losses.csv --weights allocation.csv
-  hedgerow hedge returns.csv --gains --range -0.1,0.1 --tuning anytime
+  hedgerow hedge clicks.csv --gains --range 0,500 --tuning anytime
   hedgerow hedge today.csv --state routing.state --sample --seed 7")]
     Hedge {
         /// A row for each round and a column for each action; - for standard input
@@ -76,6 +78,18 @@ Examples:
         game: PathBuf,
         #[command(flatten)]
         options: solve::Options,
+    },
+    /// Rank agents by their battles or their scores, with intervals
+    #[command(after_help = "\
+Examples:
+  hedgerow rank battles.csv -o ranking.csv --report ranking.html
+  hedgerow rank matches.csv --sides host,guest --winner goals_for,goals_against
+  hedgerow rank errors.csv --agent model --task dataset --score rmse --minimize")]
+    Rank {
+        /// A log of battles, a matrix of win rates or counts, or agents' scores on tasks; - for standard input
+        table: PathBuf,
+        #[command(flatten)]
+        options: rank::Options,
     },
     /// Find the Littlestone and VC dimensions of a class, exactly
     #[command(after_help = "\
@@ -106,12 +120,13 @@ Examples:
     #[command(after_help = "\
 Examples:
   hedgerow learn class.csv stream.csv
-  hedgerow learn intervals:100 noisy.csv --learner agnostic -o predictions.csv")]
+  hedgerow learn intervals:100 noisy.csv --learner agnostic -o predictions.csv
+  hedgerow learn advice.csv --trace")]
     Learn {
         #[arg(help = class_help())]
         class: PathBuf,
-        /// A table with the columns point and label
-        stream: PathBuf,
+        /// A table with the columns point and label. Without it, CLASS has a row for each round: its label, and each expert's 0 or 1
+        stream: Option<PathBuf>,
         #[command(flatten)]
         options: learn::Options,
     },
@@ -152,7 +167,7 @@ Examples:
         #[arg(long)]
         json: bool,
     },
-    /// Drop series from a state, for good
+    /// Drop series, actions or arms from a state
     #[command(after_help = "\
 Examples:
   hedgerow retire daily.state north 'store 7 / item 12'
@@ -160,7 +175,7 @@ Examples:
     Retire {
         /// A file that --state wrote
         state: PathBuf,
-        /// The series, as inspect names them
+        /// The series, actions or arms, as inspect names them
         series: Vec<String>,
         /// Also every series that inspect lists as quiet
         #[arg(long)]
@@ -223,6 +238,9 @@ impl Command {
             Self::Solve { game, options } => {
                 job(&options.common, &[], monitor, || solve::run(&Input::Path(game), &options, monitor))
             }
+            Self::Rank { table, options } => job(&options.common, &[&options.output], monitor, || {
+                rank::run(&Input::Path(table), &options, monitor)
+            }),
             Self::Dimension { class, options } => {
                 job(&options.common, &[&options.certificate], monitor, || {
                     dimension::run(&Input::Path(class), &options, monitor)
@@ -234,7 +252,7 @@ impl Command {
             ),
             Self::Learn { class, stream, options } => {
                 job(&options.common, &[&options.output], monitor, || {
-                    learn::run(&Input::Path(class), &Input::Path(stream), &options, monitor)
+                    learn::run(&Input::Path(class), stream.map(Input::Path).as_ref(), &options, monitor)
                 })
             }
             Self::Simulate { options } if options.list => {

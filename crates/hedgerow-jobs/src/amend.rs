@@ -7,7 +7,7 @@ use crate::names::shown;
 use crate::text::{counted, inert, listed};
 use crate::{Error, Result};
 use hedgerow::Monitor;
-use hedgerow::allocate::Hedge;
+use hedgerow::allocate::{Bandit, Hedge, Progress};
 use hedgerow::combine::state::CombinerState;
 use hedgerow::store::{Kind, Sections};
 use serde::Serialize;
@@ -28,6 +28,8 @@ pub struct Retired {
     pub retired: Vec<String>,
     /// How many are left.
     pub series: usize,
+    #[serde(skip)]
+    noun: &'static str,
 }
 
 fn open<T>(
@@ -85,14 +87,40 @@ pub fn undo(path: &Path, monitor: &Monitor) -> Result<Undone> {
     Ok(Undone { removed: matches!(before, Some(Before::Nothing)) })
 }
 
-/// Drops the series that are named and, if asked, those that have gone quiet.
+/// Drops the series, actions or arms that are named and, if asked, those that have gone quiet.
 pub fn retire(path: &Path, names: &[String], quiet: bool, monitor: &Monitor) -> Result<Retired> {
     if names.is_empty() && !quiet {
         misuse!(
             "name the series to retire, or pass --all-quiet for those that `hedgerow inspect` lists as quiet"
         );
     }
-    let (file, mut state) = open(path, monitor, |state| CombinerState::read(state, &Default::default()))?;
+    let (file, sections) = open(path, monitor, Ok)?;
+    let (bytes, left, noun) = match sections.kind {
+        Kind::Combine => {
+            return retire_series(&file, CombinerState::read(sections, &Default::default())?, names, quiet);
+        }
+        _ if quiet => misuse!("only a combiner's series go quiet; leave out --all-quiet"),
+        Kind::Hedge => {
+            let (mut hedge, progress) = Hedge::read_with(sections)?;
+            names.iter().try_for_each(|name| hedge.retire(name))?;
+            (hedge.to_bytes_with(&Progress { rewind: None, ..progress }), hedge.actions().len(), "action")
+        }
+        Kind::Bandit => {
+            let mut bandit = Bandit::read(sections)?;
+            names.iter().try_for_each(|name| bandit.retire(name))?;
+            (bandit.to_bytes(), bandit.active().count(), "arm")
+        }
+    };
+    file.replace(|out| out.write_all(&bytes))?;
+    Ok(Retired { retired: names.into(), series: left, noun })
+}
+
+fn retire_series(
+    file: &StateFile,
+    mut state: CombinerState,
+    names: &[String],
+    quiet: bool,
+) -> Result<Retired> {
     let mut chosen: foldhash::HashSet<String> = find_series(&state, names)?.into_iter().collect();
     if quiet {
         chosen.extend(Inspection::of(&mut state, None, false)?.quiet_series.into_iter().map(|own| own.key));
@@ -103,7 +131,7 @@ pub fn retire(path: &Path, names: &[String], quiet: bool, monitor: &Monitor) -> 
         crate::combine::note_retired(&mut state, chosen.into_iter());
         file.replace(|out| state.write(out))?;
     }
-    Ok(Retired { retired, series: state.series().len() })
+    Ok(Retired { retired, series: state.series().len(), noun: "series" })
 }
 
 impl fmt::Display for Undone {
@@ -124,8 +152,8 @@ impl fmt::Display for Retired {
         writeln!(
             out,
             "Retired {}{names}; the state keeps {}.",
-            counted(self.retired.len(), "series"),
-            counted(self.series, "series")
+            counted(self.retired.len(), self.noun),
+            counted(self.series, self.noun)
         )
     }
 }

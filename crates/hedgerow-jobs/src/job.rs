@@ -108,6 +108,12 @@ impl Common {
     }
 }
 
+pub(crate) fn parse_range(text: &str) -> std::result::Result<(f64, f64), &'static str> {
+    let ends =
+        text.split_once(',').and_then(|(low, high)| low.trim().parse().ok().zip(high.trim().parse().ok()));
+    ends.ok_or("it needs two numbers, as in -1,1")
+}
+
 /// A thread pool, which is kept for the next call that wants the same size.
 fn pool(threads: usize) -> Result<Arc<rayon::ThreadPool>> {
     static LATEST: Mutex<Option<(u32, Arc<rayon::ThreadPool>)>> = Mutex::new(None);

@@ -11,6 +11,7 @@ pub mod inspect;
 mod job;
 mod measure;
 mod names;
+pub mod rank;
 mod report;
 mod schema;
 pub mod simulate;

@@ -1,6 +1,7 @@
 //! Summed losses as the scores that people read.
 
 use crate::text::{counted, listed, percent, short};
+use hedgerow::allocate::Record;
 use hedgerow::combine::state::Tally;
 use hedgerow::{Loss, Settings};
 use serde::Serialize;
@@ -86,4 +87,14 @@ impl std::fmt::Display for IssuedScores {
         );
         if held.is_empty() { Ok(()) } else { write!(out, "; {held}") }
     }
+}
+
+/// Regret beside its bound, in a sentence.
+pub(crate) fn regret_verdict(record: &Record) -> String {
+    let bound = match record.bound {
+        Some(bound) if record.regret <= bound => format!("within the proven bound of {}", short(bound)),
+        Some(bound) => format!("and the bound on its expectation is {}", short(bound)),
+        None => "and no theorem bounds it here".into(),
+    };
+    format!("Regret is {} after {}, {bound}.", short(record.regret), counted(record.rounds as usize, "round"))
 }

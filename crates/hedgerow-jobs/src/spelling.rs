@@ -4,7 +4,7 @@
 //! quotes, and is left alone.
 
 use crate::concept::{dimension, learn};
-use crate::{combine, hedge, simulate, solve};
+use crate::{combine, hedge, rank, simulate, solve};
 use clap::{Arg, ArgAction, Args, Command};
 use hedgerow::{Loss, Rule};
 use std::sync::LazyLock;
@@ -15,6 +15,7 @@ static OPTIONS: LazyLock<Vec<Arg>> = LazyLock::new(|| {
         combine::Options::augment_args,
         hedge::Options::augment_args,
         solve::Options::augment_args,
+        rank::Options::augment_args,
         dimension::Options::augment_args,
         learn::Options::augment_args,
         simulate::Options::augment_args,
@@ -73,7 +74,8 @@ pub fn for_command(text: &str) -> String {
 
 /// A message for Python, where `--horizon 1d` is `horizon="1d"`.
 pub fn for_python(text: &str) -> String {
-    rewritten(&for_command(text), "--", |before, after| {
+    let text = rewritten(text, "`hedgerow ", |_, _| Some(("`hedgerow.".into(), 0)));
+    rewritten(&for_command(&text), "--", |before, after| {
         let flag = after.split(|letter: char| !letter.is_ascii_lowercase() && letter != '-').next()?;
         let option =
             options(flag).next().filter(|_| before.is_empty() || before.ends_with([' ', '\n', '(', '\'']))?;

@@ -8,7 +8,7 @@ use hedgerow::game::Game;
 use hedgerow_jobs::concept::{ClassOptions, NamedClass, dimension as dimension_job, learn as learn_job};
 use hedgerow_jobs::spelling::for_python;
 use hedgerow_jobs::{Common, Report, Result, Summary, amend, solve as solve_job};
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use std::path::PathBuf;
 
@@ -64,7 +64,7 @@ pub struct Solved(solve_job::Summary);
 impl Solved {
     fn numbers(&self) -> (f64, f64, f64, f64, String) {
         let own = &self.0.solution;
-        (own.value, own.lower, own.upper, own.gap, format!("{:?}", own.status).to_lowercase())
+        (own.value, own.lower, own.upper, own.gap, status(own))
     }
 
     fn arrays<'py>(&self, py: Python<'py>) -> [Bound<'py, PyArray1<f64>>; 4] {
@@ -112,6 +112,48 @@ pub fn solve(py: Python, game: Bound<PyAny>, keywords: Keywords) -> PyResult<Sol
     summary.map(Solved)
 }
 
+/// Each game's numbers, and then its strategies and payoffs, end to end; each one's status; and the warnings.
+type Batch<'py> = ([Bound<'py, PyArray1<f64>>; 5], Vec<String>, Vec<String>);
+
+#[pyfunction]
+pub fn solve_batch<'py>(
+    py: Python<'py>,
+    games: PyReadonlyArray3<f64>,
+    keywords: Keywords,
+) -> PyResult<Batch<'py>> {
+    let (options, payoffs, shape): (solve_job::Options, _, _) =
+        (options(keywords)?, games.as_slice()?, games.shape());
+    let solved = run(py, &options.common, payoffs.len() < 100_000 && options.is_quick(), |monitor| {
+        solve_job::solve_batch(payoffs, (shape[1], shape[2]), &options, monitor)
+    })?;
+    let mut lists: [Vec<f64>; 5] = Default::default();
+    for own in solved.iter().map(|own| &own.solution) {
+        let numbers = [own.value, own.lower, own.upper, own.gap];
+        let parts =
+            [&numbers[..], &own.row_strategy, &own.column_strategy, &own.row_payoffs, &own.column_payoffs];
+        lists.iter_mut().zip(parts).for_each(|(list, part)| list.extend_from_slice(part));
+    }
+    let statuses = solved.iter().map(|own| status(&own.solution)).collect();
+    let warnings = solved
+        .iter()
+        .enumerate()
+        .flat_map(|(at, own)| own.warnings.iter().map(move |own| format!("game {at}: {own}")));
+    Ok((lists.map(|list| PyArray1::from_vec(py, list)), statuses, warnings.collect()))
+}
+
+fn status(solution: &hedgerow::game::Solution) -> String {
+    format!("{:?}", solution.status).to_lowercase()
+}
+
+#[pyfunction]
+pub fn rank(py: Python, table: Bound<PyAny>, keywords: Keywords) -> PyResult<Answer> {
+    let (options, table): (hedgerow_jobs::rank::Options, _) =
+        (options(keywords)?, input(&table, "the table")?);
+    let summary =
+        run(py, &options.common, false, |monitor| hedgerow_jobs::rank::run(&table, &options, monitor))?;
+    Ok(Answer::of(&summary)?.plotted(move |_| Ok(summary.report())))
+}
+
 fn class(class: &Bound<PyAny>, options: &ClassOptions) -> PyResult<NamedClass> {
     let Ok(matrix) = class.extract::<PyReadonlyArray2<f64>>() else {
         let input = input(class, "the class")?;
@@ -154,15 +196,22 @@ pub fn verify(py: Python, table: Bound<PyAny>, certificate: PathBuf, keywords: K
 pub fn learn(
     py: Python,
     table: Bound<PyAny>,
-    stream: Bound<PyAny>,
+    stream: Option<Bound<PyAny>>,
     keywords: Keywords,
 ) -> PyResult<(Answer, Vec<f64>)> {
-    let (options, stream): (learn_job::Options, _) = (options(keywords)?, input(&stream, "the stream")?);
+    let options: learn_job::Options = options(keywords)?;
+    let stream = stream.map(|own| input(&own, "the stream")).transpose()?;
     let file = table.extract::<PathBuf>().ok().map(hedgerow_jobs::Input::Path);
-    options.check_files(file.as_ref(), &stream).map_err(raise)?;
-    let class = class(&table, &options.class)?;
-    let summary =
-        run(py, &options.common, false, |monitor| learn_job::learn(&class, &stream, &options, monitor))?;
+    options.check_files(file.as_ref(), stream.as_ref()).map_err(raise)?;
+    let (class, summary) = if let Some(stream) = stream {
+        let class = class(&table, &options.class)?;
+        let summary =
+            run(py, &options.common, false, |monitor| learn_job::learn(&class, &stream, &options, monitor))?;
+        (class, summary)
+    } else {
+        let advice = input(&table, "the table")?;
+        run(py, &options.common, false, |monitor| learn_job::learn_from_advice(&advice, &options, monitor))?
+    };
     let predictions = summary.predictions.clone();
     Ok((Answer::of(&summary)?.plotted(move |monitor| summary.report(&class, monitor)), predictions))
 }

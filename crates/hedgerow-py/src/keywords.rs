@@ -4,7 +4,7 @@ use crate::bridge::raise;
 use clap::{Arg, ArgAction, Args, Command};
 use hedgerow_jobs::Error;
 use hedgerow_jobs::concept::{ClassOptions, dimension, learn};
-use hedgerow_jobs::{combine, hedge, simulate, solve};
+use hedgerow_jobs::{combine, hedge, rank, simulate, solve};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
@@ -131,6 +131,7 @@ pub fn keywords() -> HashMap<&'static str, Vec<String>> {
         ("hedge", parser::<hedge::Options>()),
         ("Hedge", parser::<hedge::LearningOptions>()),
         ("solve", parser::<solve::Options>()),
+        ("rank", parser::<rank::Options>()),
         ("dimension", parser::<dimension::Options>()),
         ("verify", parser::<ClassOptions>()),
         ("learn", parser::<learn::Options>()),

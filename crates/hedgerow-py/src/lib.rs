@@ -22,8 +22,8 @@ mod _native {
         combine::{Combined, combine, learned, predict},
         custom::{Loss, Rule},
         jobs::{
-            Answer, Solved, dimension, hedge, inspect, learn, main, page, retire, reworded, simulate, solve,
-            undo, verify,
+            Answer, Solved, dimension, hedge, inspect, learn, main, page, rank, retire, reworded, simulate,
+            solve, solve_batch, undo, verify,
         },
         keywords::keywords,
         learners::{Bandit, Combiner, Decision, Hedge},

@@ -14,6 +14,7 @@ mod loss;
 mod monitor;
 mod oracle;
 mod panel;
+pub mod rank;
 mod rest;
 mod rule;
 pub mod score;

@@ -52,6 +52,12 @@ impl Loss {
         }
     }
 
+    /// The greatest loss among forecasts and outcomes within a range, if that is known.
+    pub(crate) fn greatest(self, (low, high): (f64, f64)) -> Option<f64> {
+        let is_known = matches!(self, Self::Square | Self::Absolute | Self::Pinball(_) | Self::Expectile(_));
+        is_known.then(|| self.of(low, high).max(self.of(high, low)))
+    }
+
     /// Checks that an outcome can be scored under this loss. NaN, which stands for none, passes.
     ///
     /// # Errors

@@ -2,7 +2,7 @@
 
 use crate::custom::{self, CustomRule};
 use crate::rest::Rest;
-use crate::rule::{self, AnyRule, Rate};
+use crate::rule::{self, AnyRule, Rate, Tuning, check_range};
 use crate::{Error, Loss, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -157,6 +157,12 @@ pub struct Settings {
     pub gradient: bool,
     /// A fixed rate for `hedge` or `fixed-share`, per unit of loss.
     pub learning_rate: Option<f64>,
+    /// How `hedge` sets its rate, in place of a fixed one. Regrets then come from the loss itself, as its bound needs.
+    #[serde(default)]
+    pub tuning: Option<Tuning>,
+    /// With a tuning, what every forecast and outcome lies within. One that needs a range assumes 0 to 1.
+    #[serde(default)]
+    pub range: Option<(f64, f64)>,
     /// The share of weight that `fixed-share` returns to the prior each round.
     pub share: Option<f64>,
     /// How strongly `ridge` is pulled towards the prior, in squared units of the outcome.
@@ -196,6 +202,8 @@ impl From<Rule> for Settings {
             loss: Loss::Square,
             gradient: true,
             learning_rate: None,
+            tuning: None,
+            range: None,
             share: None,
             penalty: None,
             discount: None,
@@ -218,7 +226,8 @@ impl Settings {
     pub fn validate(&self) -> Result<()> {
         use Rule::*;
         let refuse = |message: String| Err(Error::Setting(message));
-        let given_and_usable: [(&str, bool, &[Rule]); 6] = [
+        let given_and_usable: [(&str, bool, &[Rule]); 7] = [
+            ("`tuning`", self.tuning.is_some(), &[Hedge]),
             ("`learning_rate`", self.learning_rate.is_some(), &[Hedge, FixedShare]),
             ("`share`", self.share.is_some(), &[FixedShare]),
             ("`penalty`", self.penalty.is_some(), &[Ridge]),
@@ -263,6 +272,7 @@ impl Settings {
                 "the prior of {name:?} must lie between 1e-15 and 1e15, not {weight}; to drop an expert, leave it out of `experts`"
             ));
         }
+        self.validate_tuning()?;
         if self.rule == Ridge && self.loss != Loss::Square {
             return refuse(format!("ridge minimises the square loss; choose another rule for {}", self.loss));
         }
@@ -292,6 +302,78 @@ impl Settings {
         Ok(())
     }
 
+    fn validate_tuning(&self) -> Result<()> {
+        self.tuning.map_or(Ok(()), Tuning::validate)?;
+        self.range.map_or(Ok(()), check_range)?;
+        Err(Error::Setting(match self.tuning {
+            None if self.range.is_some() => "`range` is for a `tuning`; give one, or leave it out".into(),
+            Some(_) if self.learning_rate.is_some() || self.discount.is_some() => {
+                "`tuning` sets the rate; leave out `learning_rate` and `discount`".into()
+            }
+            _ if self.limits().is_some() && !self.greatest_loss().is_some_and(f64::is_normal) => {
+                format!(
+                    "the {} loss has no known limit in that range; leave out `range` and `tuning`",
+                    self.loss
+                )
+            }
+            _ => return Ok(()),
+        }))
+    }
+
+    /// The range that forecasts and outcomes must lie within, if there is one.
+    pub fn limits(&self) -> Option<(f64, f64)> {
+        self.range.or(self.tuning.filter(|tuning| tuning.needs_range()).map(|_| (0.0, 1.0)))
+    }
+
+    /// Whether [`Self::check_forecast`] asks for more than a size within [`LARGEST_VALUE`](crate::LARGEST_VALUE).
+    pub fn has_limits(&self) -> bool {
+        self.loss == Loss::Log || self.limits().is_some()
+    }
+
+    /// [`Loss::check_forecast`], and then the range.
+    ///
+    /// # Errors
+    /// Says what is wrong, as the end of a sentence that begins with the forecast.
+    #[inline]
+    pub fn check_forecast(&self, forecast: f64) -> std::result::Result<(), &'static str> {
+        self.loss.check_forecast(forecast)?;
+        match self.limits() {
+            Some((low, high)) if forecast < low || forecast > high => {
+                Err("is outside the tuning's range, which is 0 to 1 unless given; correct it, or set `range`")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The same for an outcome.
+    ///
+    /// # Errors
+    /// Says what is wrong with it.
+    #[inline]
+    pub fn check_outcome(&self, outcome: f64) -> std::result::Result<(), &'static str> {
+        self.loss.check_outcome(outcome).and_then(|()| self.check_forecast(outcome))
+    }
+
+    pub(crate) fn greatest_loss(&self) -> Option<f64> {
+        self.loss.greatest(self.limits()?)
+    }
+
+    /// Whether regrets come from the loss's slope.
+    pub(crate) fn uses_gradient(&self) -> bool {
+        self.gradient && self.rule != Rule::Leader && self.tuning.is_none()
+    }
+
+    fn rate(&self, log_experts: f64) -> Rate {
+        let width = self.greatest_loss().unwrap_or(1.0);
+        let tuning = self.tuning.or(self.learning_rate.map(Tuning::Fixed)).unwrap_or_default();
+        match (tuning, tuning.rescaled(width).rate(log_experts, 1)) {
+            (_, None) => Rate::Adaptive,
+            (Tuning::Anytime, Some(first)) => Rate::Falling(first / width),
+            (Tuning::Doubling, Some(first)) => Rate::Doubling(first / width),
+            (_, Some(rate)) => Rate::Fixed(rate / width),
+        }
+    }
+
     /// Whether series learn from each other.
     pub fn pools(&self) -> bool {
         (self.pool || self.rule == Rule::Auto) && !self.no_pool
@@ -308,7 +390,7 @@ impl Settings {
 
     pub(crate) fn family(&self, experts: usize) -> Family {
         let (log_experts, discount) = (rule::log_experts(experts), self.discount.unwrap_or(1.0));
-        let rate = self.learning_rate.map_or(Rate::Adaptive, Rate::Fixed);
+        let rate = self.rate(log_experts);
         Family::Regret(match self.rule {
             Rule::Hedge => AnyRule::Hedge(rule::Hedge { rate, log_experts, discount }),
             Rule::FixedShare => {

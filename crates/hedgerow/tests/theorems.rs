@@ -246,7 +246,7 @@ fn a_shattered_tree_forces_exactly_the_dimension_from_soa() {
 }
 
 fn bandit(range: (f64, f64), seed: u64) -> Bandit {
-    Bandit::new(["a", "b", "c"], range, seed).unwrap()
+    Bandit::exp3(["a", "b", "c"], range, seed).unwrap()
 }
 
 #[test]

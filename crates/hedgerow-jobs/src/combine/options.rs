@@ -1,11 +1,13 @@
 //! The options of `combine`.
 
 use crate::error::misuse;
+use crate::job::parse_range;
 use crate::names::candidates;
 use crate::table::ReadOptions;
 use crate::text::quoted;
 use crate::time::DateOrder;
 use crate::{Common, Result};
+use hedgerow::allocate::Tuning;
 use hedgerow::{Delay, Loss, Rule, Settings};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -191,6 +193,12 @@ pub struct LearningOptions {
     /// A fixed rate for hedge or fixed-share
     #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
     pub learning_rate: Option<f64>,
+    /// How hedge sets its rate: adaptive, anytime, doubling, rounds:T, loss:L, rwm:EPS, rwm-rounds:T or rwm-loss:L
+    #[arg(long)]
+    pub tuning: Option<Tuning>,
+    /// For --tuning: what every forecast and outcome lies within [default: 0,1 for a tuning that needs one]
+    #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, value_parser = parse_range)]
+    pub range: Option<(f64, f64)>,
     /// The share of weight that fixed-share hands back each round
     #[arg(long, allow_negative_numbers = true)]
     pub share: Option<f64>,
@@ -321,6 +329,8 @@ impl LearningOptions {
             loss: self.loss.unwrap_or(base.loss),
             gradient: base.gradient && !self.no_gradient,
             learning_rate: self.learning_rate.or(base.learning_rate),
+            tuning: self.tuning.or(base.tuning),
+            range: self.range.or(base.range),
             share: self.share.or(base.share),
             penalty: self.penalty.or(base.penalty),
             discount: self.discount.or(base.discount),

@@ -306,17 +306,17 @@ impl Prepared {
 
     /// Names the row of a value that the loss cannot score.
     fn check_domain(&self) -> Result<()> {
-        let (loss, panel) = (self.settings.loss, self.panel());
-        if !matches!(loss, Loss::Percentage | Loss::Log) {
+        let (settings, panel) = (&self.settings, self.panel());
+        if settings.loss != Loss::Percentage && !settings.has_limits() {
             return Ok(());
         }
         for (round, &outcome) in self.rounds.finals().iter().enumerate() {
             let place = || self.table.place(self.row_of(Round(round)));
-            if let Err(fault) = loss.check_outcome(outcome) {
+            if let Err(fault) = settings.check_outcome(outcome) {
                 refuse!("{}: the outcome {outcome} {fault}", place());
             }
             for (name, forecast) in panel.experts.iter().zip(panel.forecasts(round)) {
-                if let Err(fault) = loss.check_forecast(forecast) {
+                if let Err(fault) = settings.check_forecast(forecast) {
                     refuse!("{}: the forecast {forecast} of {} {fault}", place(), quoted(name));
                 }
             }

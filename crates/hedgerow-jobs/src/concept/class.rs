@@ -32,7 +32,7 @@ impl ClassOptions {
 /// A class with the names of its hypotheses and points. Those with none go by their numbers, from 0.
 pub struct NamedClass {
     pub(crate) class: Class,
-    hypotheses: Vec<String>,
+    pub(super) hypotheses: Vec<String>,
     pub(super) points: Vec<String>,
     pub(crate) warnings: Vec<String>,
 }

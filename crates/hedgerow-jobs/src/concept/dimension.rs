@@ -57,6 +57,8 @@ pub struct Summary {
     pub warnings: Vec<String>,
     #[serde(skip)]
     drawing: Option<Drawing>,
+    #[serde(skip)]
+    lacks_certificate: bool,
 }
 
 impl Options {
@@ -87,12 +89,16 @@ pub fn measure(named: &NamedClass, options: &Options, to_plot: bool, monitor: &M
     let affordable = labels <= if to_plot || is_searched { MOST_LABELS_TO_PLOT } else { MOST_LABELS_TO_SHOW };
     let set = vc
         .filter(|_| certifies || found.vc.seconds > 0.0 || affordable && points < 5000)
-        .and_then(|_| found.set().transpose())
-        .transpose()?;
+        .and_then(|_| found.set_within(monitor).transpose())
+        .transpose();
     let is_drawn = |bounds: &Bounds| {
         certifies || affordable && (to_plot || bounds.lower <= DEEPEST_IN_A_TERMINAL && !options.common.json)
     };
-    let tree = littlestone.filter(is_drawn).and_then(|_| found.tree().transpose()).transpose()?;
+    let tree = littlestone.filter(is_drawn).and_then(|_| found.tree_within(monitor).transpose()).transpose();
+    let is_cut_short = [set.as_ref().err(), tree.as_ref().err()]
+        .iter()
+        .any(|own| matches!(own, Some(hedgerow::Error::Interrupted)));
+    let (set, tree) = if is_cut_short { (None, None) } else { (set?, tree?) };
     let mut summary = Summary {
         hypotheses,
         distinct_hypotheses: named.class.size(),
@@ -101,8 +107,15 @@ pub fn measure(named: &NamedClass, options: &Options, to_plot: bool, monitor: &M
         vc,
         shattered_set: set.as_ref().map(|set| set.points.iter().map(|&point| named.point(point)).collect()),
         warnings: named.warnings.clone(),
+        lacks_certificate: is_cut_short && certifies,
         drawing: tree.as_ref().map(|tree| Drawing::new(tree, named)),
     };
+    if summary.lacks_certificate {
+        summary
+            .warnings
+            .push("no certificate was written, since the job was stopped; raise --time-limit".into());
+        return options.common.finish(Vec::new(), || Ok(summary.report())).map(|()| summary);
+    }
     let strategy = match options.strategy.then(|| found.strategy(monitor)) {
         Some(Err(hedgerow::Error::Interrupted)) => {
             summary.warnings.push(
@@ -128,7 +141,8 @@ impl crate::Summary for Summary {
     }
 
     fn stopped_early(&self) -> bool {
-        [self.littlestone, self.vc].iter().flatten().any(|bounds| !bounds.is_exact())
+        self.lacks_certificate
+            || [self.littlestone, self.vc].iter().flatten().any(|bounds| !bounds.is_exact())
     }
 }
 

@@ -1,16 +1,18 @@
 //! `hedgerow learn`.
 
 use super::class::{ClassOptions, NamedClass, label_of};
+use super::trace::{self, Round, Traced};
 use crate::error::refuse;
 use crate::names::Lookup;
 use crate::report::Report;
-use crate::table::{HeaderKind, Row, Sheet, Source, Table, Want};
+use crate::table::{Cells, HeaderKind, Keys, Row, Sheet, Source, Table, Text, Want};
 use crate::text::{counted, folded, listed, quoted, short};
 use crate::{Common, Error, Input, Result};
 use hedgerow::Monitor;
 use hedgerow::allocate::Record;
-use hedgerow::concept::{Agnostic, Class, Halving, Learner, Soa, WeightedMajority, best_mistakes};
+use hedgerow::concept::{Agnostic, Class, Erm, Halving, Learner, Soa, WeightedMajority, best_mistakes};
 use serde::Serialize;
+use std::borrow::Cow;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -27,6 +29,8 @@ pub enum Kind {
     WeightedMajority,
     /// Randomised, with regret of about √(T·Ldim) on any labels
     Agnostic,
+    /// The hypothesis that has erred least so far
+    Erm,
 }
 
 impl Kind {
@@ -40,6 +44,7 @@ impl Kind {
             Self::Soa => Box::new(Soa::new(class, monitor)?),
             Self::Halving => Box::new(Halving::new(class)?),
             Self::WeightedMajority => Box::new(WeightedMajority::new(class)?),
+            Self::Erm => Box::new(Erm::new(class)?),
             Self::Agnostic => Box::new(Agnostic::new(class, rounds)?),
         })
     }
@@ -48,9 +53,12 @@ impl Kind {
 /// The options of `hedgerow learn`.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Options {
-    /// Who learns
-    #[arg(long, default_value = "soa", ignore_case = true)]
-    learner: Kind,
+    /// Who learns [default: soa; weighted-majority for plain experts]
+    #[arg(long, ignore_case = true)]
+    learner: Option<Kind>,
+    /// Show each round, with the hypotheses that are left
+    #[arg(long)]
+    trace: bool,
     /// Write each point, its label and the chance with which 1 was predicted
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -73,6 +81,8 @@ pub struct Summary {
     pub best_mistakes: u64,
     /// The most mistakes that theory allows.
     pub bound: Option<f64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trace: Vec<Round>,
     pub warnings: Vec<String>,
     #[serde(skip)]
     pub predictions: Vec<f64>,
@@ -82,18 +92,45 @@ pub struct Summary {
 
 impl Options {
     /// Refuses outputs that would replace an input or each other.
-    pub fn check_files(&self, class: Option<&Input>, stream: &Input) -> Result<()> {
+    pub fn check_files(&self, class: Option<&Input>, stream: Option<&Input>) -> Result<()> {
         self.common.check_files(
-            class.and_then(NamedClass::file).into_iter().chain(stream.path()),
+            class.and_then(NamedClass::file).into_iter().chain(stream.and_then(Input::path)),
             &[("--output", &self.output)],
         )
     }
 }
 
-/// Reads a class, and learns from a stream.
-pub fn run(class: &Input, stream: &Input, options: &Options, monitor: &Monitor) -> Result<Summary> {
+/// Reads a class, and learns from a stream. With none, the class is a table of plain experts.
+pub fn run(class: &Input, stream: Option<&Input>, options: &Options, monitor: &Monitor) -> Result<Summary> {
     options.check_files(Some(class), stream)?;
-    learn(&NamedClass::read(class, &options.class)?, stream, options, monitor)
+    match stream {
+        Some(stream) => learn(&NamedClass::read(class, &options.class)?, stream, options, monitor),
+        None => learn_from_advice(class, options, monitor).map(|own| own.1),
+    }
+}
+
+/// Learns from a table of plain experts, which are returned too.
+pub fn learn_from_advice(
+    table: &Input,
+    options: &Options,
+    monitor: &Monitor,
+) -> Result<(NamedClass, Summary)> {
+    let (named, labels) = super::advice::read(table, &options.class.read, monitor)?;
+    let stream = Stream {
+        points: Keys::Text(Text::from_cells((0..labels.len()).map(|round| round.to_string()))),
+        examples: (0..).zip(labels).collect(),
+        place: &|row| format!("round {}", row + 1),
+        warnings: Vec::new(),
+    };
+    let summary = play(&named, stream, options.learner.unwrap_or(Kind::WeightedMajority), options, monitor)?;
+    Ok((named, summary))
+}
+
+struct Stream<'a> {
+    points: Keys,
+    examples: Vec<Example>,
+    place: &'a dyn Fn(usize) -> String,
+    warnings: Vec<String>,
 }
 
 type Example = (u64, bool);
@@ -170,33 +207,51 @@ fn examples(
 /// Learns from a stream, and writes the files that the options name.
 pub fn learn(named: &NamedClass, stream: &Input, options: &Options, monitor: &Monitor) -> Result<Summary> {
     let (table, points, examples) = examples(named, stream, options, monitor)?;
-    monitor.begin("learning", examples.len() as u64);
-    let mut learner = options.learner.learner(&named.class, examples.len() as u64, monitor)?;
+    let (points, warnings) = (table.keys(points).clone(), table.remarks.clone());
+    let stream = Stream { points, examples, place: &|row| table.place(Row(row)), warnings };
+    play(named, stream, options.learner.unwrap_or_default(), options, monitor)
+}
+
+fn play(
+    named: &NamedClass,
+    stream: Stream,
+    kind: Kind,
+    options: &Options,
+    monitor: &Monitor,
+) -> Result<Summary> {
+    let (Stream { points, examples, place, warnings }, mut trace) = (stream, Vec::new());
+    let rounds = examples.len();
+    trace::check_length(if options.trace { rounds as u64 } else { 0 })?;
+    monitor.begin("learning", rounds as u64);
+    let mut own = kind.learner(&named.class, rounds as u64, monitor)?;
+    let mut learner = Traced::new(&mut *own, Some(named), options.trace.then_some(&mut trace));
     let (mut mistakes, mut predictions) = (0.0, Vec::new());
     for (row, (point, label)) in examples.iter().enumerate() {
         predictions.push(learner.predict(point)?);
         mistakes += (predictions[row] - f64::from(*label)).abs();
-        learner
-            .update(point, *label)
-            .map_err(|error| Error::Input(format!("{}: {error}", table.place(Row(row)))))?;
+        learner.update(point, *label).map_err(|error| match error {
+            hedgerow::Error::Interrupted => Error::Interrupted,
+            error => Error::Input(format!("{}: {error}", place(row))),
+        })?;
         monitor.advance(1);
         monitor.check()?;
     }
     let (best_mistakes, warnings) =
-        (best_mistakes(&named.class, &examples)?, [&named.warnings[..], &table.remarks].concat());
-    let bound = learner.mistake_bound(examples.len() as u64, best_mistakes);
+        (best_mistakes(&named.class, &examples)?, [&named.warnings[..], &warnings].concat());
+    let bound = own.mistake_bound(rounds as u64, best_mistakes);
     let summary = Summary {
-        learner: options.learner,
-        rounds: examples.len(),
+        learner: kind,
+        rounds,
         mistakes,
         best_mistakes,
         bound,
+        trace,
         warnings,
         predictions,
         examples,
     };
-    let mut sheet = Sheet { rows: summary.rounds, ..Sheet::default() };
-    sheet.add_keys("point", table.keys(points));
+    let mut sheet = Sheet { rows: rounds, ..Sheet::default() };
+    sheet.columns.push(("point".into(), Cells::Keys(Cow::Owned(points))));
     sheet.add_numbers("label", |row| summary.examples[row].1.into());
     sheet.add_numbers("prediction", |row| summary.predictions[row]);
     let outputs = options.output.iter().map(|path| sheet.write(path, monitor)).collect::<Result<_>>()?;
@@ -245,6 +300,9 @@ impl Summary {
         let (verdict, best) = self.lines();
         let mut report = Report::new("Learning labels", verdict, best);
         report.regret(&trace, true, None);
+        if !self.trace.is_empty() {
+            report.table("Each round", 0, trace::rows(&self.trace));
+        }
         Ok(report)
     }
 }
@@ -252,6 +310,7 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (verdict, best) = self.lines();
-        writeln!(out, "{verdict}\n{best}")
+        writeln!(out, "{verdict}\n{best}")?;
+        trace::write(out, &self.trace)
     }
 }

@@ -1,9 +1,11 @@
 //! The jobs on concept classes: `dimension`, `verify` and `learn`.
 
+mod advice;
 mod class;
 pub mod dimension;
 mod graph;
 pub mod learn;
+pub(crate) mod trace;
 mod tree;
 pub mod verify;
 

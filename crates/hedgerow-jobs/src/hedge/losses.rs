@@ -101,6 +101,22 @@ impl Losses {
                 listed(&unused)
             );
         }
+        let names_actions = |column: &usize| {
+            let (name, is_text) = (folded(&table.columns[*column].name), table.is_text(*column));
+            let is_whole = table.present(*column).all(|value| value.fract() == 0.0);
+            let is_used = Some(*column) != time && !ignored.contains(&name) && !is_unnamed(&name);
+            is_used
+                && (is_text && actions.len() == 1
+                    || ["arm", "action"].contains(&&*name) && (is_text || is_whole))
+        };
+        if let Some(column) = (0..table.columns.len()).find(names_actions) {
+            let name = &table.columns[column].name;
+            refuse!(
+                "{}: column {} seems to name each row's action, and every action needs a column of its own; pivot the table, use Bandit if only the action taken was seen, or leave the column out with --ignore",
+                table.name(),
+                quoted(name)
+            );
+        }
         let mut names: Vec<_> = actions.iter().map(|&column| &table.columns[column].name).collect();
         names.sort_unstable();
         names.windows(2).find(|pair| pair[0] == pair[1]).map_or(Ok(None), |pair| table.find(pair[0]))?;

@@ -7,7 +7,6 @@ mod summary;
 pub(crate) use options::RateOptions;
 pub use options::{LearningOptions, Options};
 pub use summary::Summary;
-pub(crate) use summary::regret_verdict;
 
 use crate::error::refuse;
 use crate::job::{StateFile, unsaved};
@@ -63,6 +62,16 @@ pub fn run(input: &Input, options: &Options, to_plot: bool, monitor: &Monitor) -
     if file.is_some() {
         resume(&mut hedge, &mut progress, &mut losses, &columns, &mut warnings)?;
     }
+    let joining = Vec::from_iter(
+        columns[hedge.actions().len()..].iter().map(|&column| &losses.table.columns[column].name),
+    );
+    joining.iter().try_for_each(|name| hedge.add(name))?;
+    warnings.extend((!joining.is_empty()).then(|| {
+        format!(
+            "{} joined with the heaviest action's record, so no bound holds from here on",
+            listed(joining)
+        )
+    }));
 
     let played = play(&mut hedge, &mut progress, &losses, &columns, options, to_plot, monitor)?;
     let round = hedge.record().rounds;
@@ -102,24 +111,27 @@ pub fn run(input: &Input, options: &Options, to_plot: bool, monitor: &Monitor) -
     Ok(summary)
 }
 
-/// The column of each of the hedge's actions.
+/// The column of each of the hedge's actions, and then those of the actions that are new.
 fn match_actions(losses: &Losses, hedge: &Hedge) -> Result<Vec<usize>> {
     let names = losses.names();
     let lookup = Lookup::new(&names);
-    match hedge
-        .actions()
-        .iter()
-        .map(|name| Some(losses.actions[lookup.find(name)?]))
-        .collect::<Option<Vec<_>>>()
-    {
-        Some(columns) if columns.len() == names.len() => Ok(columns),
-        _ => refuse!(
-            "{}: its actions are {}, and the state's are {}; give the same ones, or start a new state file",
+    let lacking: Vec<_> = hedge.actions().iter().filter(|name| lookup.find(name).is_none()).collect();
+    if !lacking.is_empty() {
+        refuse!(
+            "{}: its actions are {}, and the state also has {}; give those too, or drop them with `hedgerow retire`",
             losses.table.name(),
             listed(&names),
-            listed(hedge.actions())
-        ),
+            listed(lacking)
+        );
     }
+    let known: Vec<_> = hedge.actions().iter().filter_map(|name| lookup.find(name)).collect();
+    let mut is_new = vec![true; names.len()];
+    known.iter().for_each(|&at| is_new[at] = false);
+    Ok(known
+        .into_iter()
+        .chain((0..names.len()).filter(|&at| is_new[at]))
+        .map(|at| losses.actions[at])
+        .collect())
 }
 
 /// Undoes the latest run if this one repeats it, and leaves out the rounds that were played before.

@@ -1,6 +1,6 @@
 //! The options of `hedge`.
 
-use crate::error::misuse;
+use crate::job::parse_range;
 use crate::time::DateOrder;
 use crate::{Common, ReadOptions, Result};
 use hedgerow::Rule;
@@ -33,9 +33,9 @@ pub struct LearningOptions {
     #[command(flatten)]
     rate: RateOptions,
     /// What every value lies within [default: none, or 0,1 for a tuning that needs one]
-    #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true)]
-    range: Option<String>,
-    /// The values are gains, of which more is better
+    #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, value_parser = parse_range)]
+    range: Option<(f64, f64)>,
+    /// The values are gains, of which more is better. They must add up, as returns that compound do not
     #[arg(long)]
     gains: bool,
 }
@@ -43,17 +43,10 @@ pub struct LearningOptions {
 impl LearningOptions {
     /// The settings that these options ask for, on top of `base`.
     pub fn settings(&self, base: HedgeSettings) -> Result<HedgeSettings> {
-        let ends = |text: &String| {
-            text.split_once(',').and_then(|(low, high)| low.trim().parse().ok().zip(high.trim().parse().ok()))
-        };
-        let range = match self.range.as_ref().map(ends) {
-            Some(None) => misuse!("--range needs two numbers, as in --range -1,1"),
-            range => range.flatten().or(base.range),
-        };
         Ok(HedgeSettings {
             rule: self.rule.unwrap_or(base.rule),
             tuning: self.rate.tuning().unwrap_or(base.tuning),
-            range,
+            range: self.range.or(base.range),
             gains: base.gains || self.gains,
             ..base
         })

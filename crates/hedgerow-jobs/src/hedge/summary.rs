@@ -1,5 +1,6 @@
 //! What `hedge` has to say.
 
+use crate::measure::regret_verdict;
 use crate::report::{Axis, Figure, PALETTE, Report};
 use crate::text::{counted, grid, inert, listed, more, rounded, short};
 use hedgerow::Rule;
@@ -37,16 +38,6 @@ impl crate::Summary for Summary {
     fn warnings(&self) -> &[String] {
         &self.warnings
     }
-}
-
-/// Regret beside its bound, in a sentence.
-pub(crate) fn regret_verdict(record: &Record) -> String {
-    let bound = match record.bound {
-        Some(bound) if record.regret <= bound => format!("within the proven bound of {}", short(bound)),
-        Some(bound) => format!("and the bound on its expectation is {}", short(bound)),
-        None => "and no theorem bounds it here".into(),
-    };
-    format!("Regret is {} after {}, {bound}.", short(record.regret), counted(record.rounds as usize, "round"))
 }
 
 impl Summary {

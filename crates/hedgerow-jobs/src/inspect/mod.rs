@@ -22,6 +22,7 @@ use std::path::Path;
 #[derive(Clone, Debug, Serialize)]
 #[allow(missing_docs)]
 pub struct BanditState {
+    pub method: &'static str,
     pub decisions: u64,
     pub waiting: usize,
     pub arms: Vec<String>,
@@ -54,13 +55,14 @@ pub fn run(path: &Path, series: Option<String>, common: &Common) -> Result<State
             Kind::Hedge => Ok(State::Hedge(crate::hedge::Summary::of(&Hedge::read_with(state)?.0).into())),
             Kind::Bandit => {
                 let bandit = Bandit::read(state)?;
-                let ((decisions, waiting), arms) = (bandit.counts(), bandit.arms().to_vec());
-                Ok(State::Bandit(BanditState {
-                    decisions,
-                    waiting,
-                    arms,
-                    weights: bandit.weights().to_vec(),
-                }))
+                let ((decisions, waiting), weights) = (bandit.counts(), bandit.weights());
+                let arms = bandit.active().map(|arm| bandit.arms()[arm].clone()).collect();
+                let weights = if bandit.has_experts() {
+                    weights.into()
+                } else {
+                    bandit.active().map(|arm| weights[arm]).collect()
+                };
+                Ok(State::Bandit(BanditState { method: bandit.method(), decisions, waiting, arms, weights }))
             }
         })
     })??;
@@ -85,10 +87,10 @@ impl fmt::Display for State {
         match self {
             Self::Combine(inspection) => inspection.fmt(out),
             Self::Hedge(summary) => summary.fmt(out),
-            Self::Bandit(BanditState { decisions, waiting, arms, weights }) => {
+            Self::Bandit(BanditState { method, decisions, waiting, arms, weights }) => {
                 writeln!(
                     out,
-                    "A bandit after {}, with {} waiting for a reward",
+                    "A bandit ({method}) after {}, with {} waiting for a reward",
                     counted(*decisions as usize, "decision"),
                     grouped(waiting)
                 )?;

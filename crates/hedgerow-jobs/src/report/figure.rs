@@ -119,30 +119,50 @@ impl Figure {
         self
     }
 
-    /// Bars from top to bottom, each with its name, value and colour. Names stand above the bars, to fit a phone.
+    /// Bars from top to bottom, each with its name, value and colour.
     pub fn bars(title: &str, caption: &str, measure: &str, bars: &[(String, f64, &str)]) -> Self {
-        let mut figure = Self::new(
-            title,
-            caption,
-            Axis::titled(measure),
-            Axis::hidden().with("range", json!([bars.len() as f64 - 0.6, -0.9])),
-        );
-        figure.add(
-            Trace(json!({
-                "type": "bar", "orientation": "h", "width": 0.34, "hoverinfo": "x+text", "textposition": "none",
-                "y": (0..bars.len()).collect::<Value>(), "x": numbers(bars.iter().map(|bar| bar.1)),
-                "marker": {"color": bars.iter().map(|bar| bar.2).collect::<Value>()},
-            }))
-            .labelled(bars.iter().map(|bar| &bar.0)),
-        );
-        let labels = distinct_labels(bars.iter().map(|bar| &*bar.0));
-        let name = |(at, (_, value, _)): (usize, &(String, f64, &str))| {
+        let trace = json!({
+            "type": "bar", "width": 0.34, "textposition": "none",
+            "marker": {"color": bars.iter().map(|bar| bar.2).collect::<Value>()},
+        });
+        Self::named_rows(
+            [title, caption, measure],
+            trace,
+            &Vec::from_iter(bars.iter().map(|bar| (&*bar.0, bar.1))),
+        )
+    }
+
+    /// Dots from top to bottom, each with its name, its value and the ends of any interval.
+    pub fn spans(title: &str, caption: &str, measure: &str, spans: &[(String, [Option<f64>; 3])]) -> Self {
+        let rows =
+            Vec::from_iter(spans.iter().map(|(name, values)| (&**name, values[0].unwrap_or(f64::NAN))));
+        let reach = |end: usize| {
+            numbers(spans.iter().zip(&rows).map(|(own, row)| (own.1[end].unwrap_or(row.1) - row.1).abs()))
+        };
+        let trace = json!({
+            "type": "scatter", "mode": "markers", "marker": {"color": PALETTE[0], "size": 8},
+            "error_x": {"array": reach(2), "arrayminus": reach(1), "width": 0},
+        });
+        Self::named_rows([title, caption, measure], trace, &rows)
+    }
+
+    /// Names stand above their rows, to fit a phone.
+    fn named_rows([title, caption, measure]: [&str; 3], trace: Value, rows: &[(&str, f64)]) -> Self {
+        let down = Axis::hidden().with("range", json!([rows.len() as f64 - 0.6, -0.9]));
+        let mut figure = Self::new(title, caption, Axis::titled(measure), down);
+        let trace = Trace(trace).with("orientation", "h").with("hoverinfo", "x+text");
+        let trace = trace
+            .with("y", (0..rows.len()).collect::<Value>())
+            .with("x", numbers(rows.iter().map(|row| row.1)));
+        figure.add(trace.labelled(rows.iter().map(|row| row.0)));
+        let labels = distinct_labels(rows.iter().map(|row| row.0));
+        let name = |(at, (_, value)): (usize, &(&str, f64))| {
             let text = format!("{}  <b>{}</b>", label(&labels[at]), crate::text::rounded(*value, 4));
             json!({"xref": "paper", "x": 0, "xanchor": "left", "y": at as f64 - 0.12, "yanchor": "bottom", "text": text, "showarrow": false})
         };
         figure
-            .with("annotations", bars.iter().enumerate().map(name).collect::<Value>())
-            .with("height", 80 + 33 * bars.len())
+            .with("annotations", rows.iter().enumerate().map(name).collect::<Value>())
+            .with("height", 80 + 33 * rows.len())
     }
 
     /// Weights over time. The heaviest have their own colours, and the rest are summed.

@@ -44,11 +44,14 @@ pub struct Options {
     /// Average over this many runs, each with its own seed
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     pub(super) runs: u32,
+    /// Show each round of the first run
+    #[arg(long)]
+    pub(super) trace: bool,
     /// For the adversary bits: absolute or square [default: absolute]
     #[arg(long)]
     pub(super) loss: Option<Loss>,
     /// For stochastic labels: the chance that one is flipped [default: 0]
-    #[arg(long, value_name = "CHANCE", requires = "class")]
+    #[arg(long, value_name = "CHANCE")]
     pub(super) noise: Option<f64>,
     #[command(flatten)]
     pub(super) rate: RateOptions,

@@ -7,7 +7,7 @@ use std::fmt;
 /// What `--list` prints.
 #[derive(Serialize)]
 pub struct Pairings {
-    games: [Game; 4],
+    games: [Game; 5],
 }
 
 #[derive(Serialize)]
@@ -42,16 +42,27 @@ impl Default for Pairings {
             ("bisection", "on thresholds, halves those that still fit"),
             ("bisection-coins", "the same, with labels from a fair coin"),
         ];
+        let over_advice = [
+            ("spiteful", "the experts toss coins, and the label contradicts the vote"),
+            ("coins", "the label is a coin too"),
+            ("stochastic", "the label is the first expert's; --noise flips some"),
+        ];
         let games = [
             game("Over actions", Some("--experts"), &[&rules[..], &["exp3"]].concat(), &over_actions),
             game("Forecasting bits", Some("--experts"), &rules, &bits),
             game(
                 "Over labels",
                 Some("--class"),
-                &["soa", "halving", "weighted-majority", "agnostic"],
+                &["soa", "halving", "weighted-majority", "agnostic", "erm"],
                 &over_labels,
             ),
             game("Over all thresholds between 0 and 1", None, &["erm"], &over_labels[3..]),
+            game(
+                "Over plain experts who say 0 or 1",
+                Some("--experts"),
+                &["weighted-majority"],
+                &over_advice,
+            ),
         ];
         Self { games }
     }
@@ -71,6 +82,9 @@ impl fmt::Display for Pairings {
             grid(out, 3, &rows)?;
             writeln!(out)?;
         }
-        writeln!(out, "hedge takes any --tuning, and erm is another name for leader.")
+        writeln!(
+            out,
+            "hedge takes any --tuning, and over actions erm is another name for leader.\nWith --class, erm against stochastic also shows learning offline, from a sample."
+        )
     }
 }

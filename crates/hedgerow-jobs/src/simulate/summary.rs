@@ -1,7 +1,9 @@
 //! What `simulate` has to say.
 
+use super::offline::Offline;
 use super::options::Opponent;
-use crate::hedge::regret_verdict;
+use crate::concept::trace::{self, Round};
+use crate::measure::regret_verdict;
 use crate::report::Report;
 use crate::text::{counted, grid, name_of, short};
 use hedgerow::allocate::Record;
@@ -20,8 +22,12 @@ pub struct Summary {
     /// The regret that the adversary is proven to force; for a random one, in expectation.
     pub lower_bound: Option<f64>,
     pub worst_regret: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offline: Option<Offline>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trace: Vec<Round>,
     #[serde(skip)]
-    pub(super) trace: Vec<Record>,
+    pub(super) records: Vec<Record>,
 }
 
 impl crate::Summary for Summary {}
@@ -54,8 +60,14 @@ impl Summary {
     /// The figures.
     pub fn report(&self) -> Report {
         let mut report = Report::new("Simulation", regret_verdict(&self.record), self.headline());
-        report.regret(&self.trace, false, self.lower_bound);
+        report.regret(&self.records, false, self.lower_bound);
         report.table("", 1, [vec![vec![String::new(), "total".into()]], self.rows()].concat());
+        self.offline
+            .iter()
+            .for_each(|own| report.table("Offline beside online", 3, own.rows(self.record.regret)));
+        if !self.trace.is_empty() {
+            report.table("Each round", 0, trace::rows(&self.trace));
+        }
         report
     }
 }
@@ -63,6 +75,11 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         writeln!(out, "{}\n\n{}\n", self.headline(), regret_verdict(&self.record))?;
-        grid(out, 1, &self.rows())
+        grid(out, 1, &self.rows())?;
+        if let Some(offline) = &self.offline {
+            writeln!(out)?;
+            grid(out, 3, &offline.rows(self.record.regret))?;
+        }
+        trace::write(out, &self.trace)
     }
 }

@@ -12,6 +12,14 @@ pub(super) enum Method {
     Hedge,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub(super) enum Select {
+    /// The equilibrium of greatest entropy, which is unique
+    MaxEntropy,
+    /// The first that is found
+    Any,
+}
+
 /// The options of `hedgerow solve`.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Options {
@@ -23,6 +31,12 @@ pub struct Options {
     pub(super) tolerance: Option<f64>,
     #[arg(long, default_value = "auto", ignore_case = true, help = "How to solve it")]
     pub(super) method: Method,
+    /// Which equilibrium to give [default: max-entropy where rows and columns have the same names; else any]
+    #[arg(long, value_name = "WHICH", ignore_case = true)]
+    pub(super) select: Option<Select>,
+    /// Take a table's numbers as payoffs, even if they look like wins or a log
+    #[arg(long)]
+    pub(super) as_is: bool,
     /// Which sides of a table have labels [default: found from the table]
     #[arg(long, value_name = "SIDES", ignore_case = true)]
     pub(super) labels: Option<Labels>,
@@ -36,6 +50,6 @@ pub struct Options {
 impl Options {
     /// Whether a small game is sure to be solved in a moment.
     pub fn is_quick(&self) -> bool {
-        matches!(self.method, Method::Auto)
+        matches!(self.method, Method::Auto) && self.select != Some(Select::MaxEntropy)
     }
 }

@@ -4,9 +4,9 @@ use super::named_game::NamedGame;
 use super::options::Options;
 use super::{market, nfg, npy};
 use crate::error::refuse;
+use crate::schema::contests::{Log, Square, matching_columns, opposites, score_column};
 use crate::schema::labelled::Labelled;
 use crate::table::{HeaderKind, Source, Stream};
-use crate::text::folded;
 use crate::{Input, Result};
 use hedgerow::Monitor;
 use hedgerow::game::Game;
@@ -36,24 +36,38 @@ pub fn read(input: &Input, options: &Options) -> Result<NamedGame<'static>> {
 }
 
 fn from_table(source: Source, options: &Options) -> Result<NamedGame<'static>> {
+    let is_log = Log::recognise(&source.heading, |column| source.holds_text(column)).is_some();
+    let (name, has_scores) = (source.name.clone(), score_column(&source.heading).is_some());
+    let not_a_matrix = |what: &str| {
+        refuse!("{name}: {what}, and not a matrix; `hedgerow rank` takes it, or set --as-is if it is a game")
+    };
+    if is_log && !options.as_is {
+        return not_a_matrix("this is a log of battles");
+    }
     let mut matrix = Labelled::read(source, options.labels, |_| true, &Monitor::default())?;
     let (rows, columns) = (matrix.table.rows, matrix.columns.len());
     if rows == 0 || columns == 0 {
-        refuse!(
-            "{}: the table has labels and no payoffs; add some, or set --labels none",
-            matrix.table.name()
-        );
+        refuse!("{name}: the table has labels and no payoffs; add some, or set --labels none");
     }
-    let alike = |(rows, columns): (&Vec<String>, &Vec<String>)| {
-        rows.iter().map(|name| folded(name)).eq(columns.iter().map(|name| folded(name)))
-    };
-    if rows == columns && matrix.row_labels.as_ref().zip(matrix.column_labels.as_ref()).is_none_or(alike) {
-        fill_diagonal(&mut matrix.table.numbers, rows);
+    let names: foldhash::HashSet<_> = matrix.row_labels.iter().flatten().collect();
+    if !options.as_is && (1..rows).contains(&names.len()) && (has_scores || 2 * names.len() <= rows) {
+        return not_a_matrix("the rows' names repeat, so this is a list");
+    }
+    let order = matrix.row_labels.as_ref().zip(matrix.column_labels.as_ref());
+    let order = order.map(|(rows, columns)| matching_columns(rows, columns));
+    if rows == columns && order.as_ref().is_none_or(|order| order.as_ref().is_some_and(|own| own.is_sorted()))
+    {
+        let remark = as_tournament(&mut matrix.table.numbers, rows, order.is_some() && !options.as_is);
+        matrix
+            .table
+            .remarks
+            .extend(remark.map(|remark| format!("{remark}; to take the numbers as payoffs, set --as-is")));
     }
     if let Some(at) = matrix.table.numbers.iter().position(|payoff| payoff.is_nan()) {
         refuse!(
             "{}: the payoff is missing or NaN; fill it in (win rates or margins may leave the whole diagonal blank, if \
-             rows and columns have the same names in order, and opposite cells have one sum)",
+             rows and columns have the same names in order, and opposite cells have one sum), or use `hedgerow rank` if \
+             these agents never met",
             matrix.cell(at)
         );
     }
@@ -64,22 +78,35 @@ fn from_table(source: Source, options: &Options) -> Result<NamedGame<'static>> {
     })
 }
 
-/// In a table of head-to-head results, opposite cells have one sum, and an agent gets half of it against itself.
-fn fill_diagonal(payoffs: &mut [f64], size: usize) {
-    if !payoffs.iter().step_by(size + 1).all(|payoff| payoff.is_nan()) {
-        return;
+/// In a table of results between agents, the diagonal is blank or 0, where it should be a draw. Only one whose sides
+/// `are_named` alike may have its numbers changed, and then the change is returned.
+fn as_tournament(payoffs: &mut [f64], size: usize, are_named: bool) -> Option<&'static str> {
+    let diagonal = || payoffs.iter().step_by(size + 1);
+    let is_blank = diagonal().all(|payoff| payoff.is_nan());
+    if !(is_blank || are_named && diagonal().all(|&payoff| payoff == 0.0)) {
+        return None;
     }
-    let mut sums: Vec<_> = (0..size)
-        .flat_map(|row| (0..row).map(move |column| (row, column)))
-        .map(|(row, column)| payoffs[row * size + column] + payoffs[column * size + row])
-        .collect();
-    sums.retain(|sum| !sum.is_nan());
-    sums.sort_unstable_by(f64::total_cmp);
-    // Published rates are rounded.
-    let leeway = 0.03 * payoffs.iter().fold(0.0, |largest: f64, payoff| largest.max(payoff.abs()));
-    if let Some(&sum) = sums.get(sums.len() / 2).filter(|_| sums[sums.len() - 1] - sums[0] <= leeway) {
-        let sum =
-            [0.0, 1.0, 100.0].into_iter().find(|round| (round - sum).abs() <= leeway / 2.0).unwrap_or(sum);
-        payoffs.iter_mut().step_by(size + 1).for_each(|payoff| *payoff = sum / 2.0);
-    }
+    // Distances, and games of hide and seek, have a diagonal of 0 too.
+    let lines_are_flat = |[along, across]: [usize; 2]| {
+        let cells =
+            |line: usize| (0..size).filter(move |&at| at != line).map(move |at| line * along + at * across);
+        (0..size).all(|line| cells(line).zip(cells(line).skip(1)).all(|(a, b)| payoffs[a] == payoffs[b]))
+    };
+    let is_game = opposites(payoffs, size).all(|[own, other]| own == other)
+        || size > 2 && (lines_are_flat([size, 1]) || lines_are_flat([1, size]));
+    let (draw, remark) = match Square::of(payoffs, size) {
+        Square::Constant(sum) if is_blank || sum == 0.0 => (sum / 2.0, None),
+        Square::Constant(sum) if !is_game => {
+            (sum / 2.0, Some("these are results between agents, so the diagonal was taken as draws"))
+        }
+        Square::Counts if are_named && !is_game => {
+            let counts = payoffs.to_vec();
+            let rate = |at: usize| counts[at] / (counts[at] + counts[at % size * size + at / size]);
+            payoffs.iter_mut().enumerate().for_each(|(at, payoff)| *payoff = rate(at));
+            (0.5, Some("these are counts of wins, so they were turned into win rates"))
+        }
+        _ => return None,
+    };
+    payoffs.iter_mut().step_by(size + 1).for_each(|payoff| *payoff = draw);
+    remark
 }

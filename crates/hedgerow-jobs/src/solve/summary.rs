@@ -115,9 +115,11 @@ impl Summary {
         [rows, columns].map(|(player, labels, shares, payoffs, maximises)| {
             let (mut order, sign): (Vec<_>, _) =
                 ((0..shares.len()).collect(), if maximises { 1.0 } else { -1.0 });
-            order.sort_by(|&a, &b| {
-                shares[b].total_cmp(&shares[a]).then((sign * payoffs[b]).total_cmp(&(sign * payoffs[a])))
-            });
+            // Rounding must not decide a tie, or the order of a table's rows would.
+            let scale = payoffs.iter().fold(f64::MIN_POSITIVE, |largest, payoff| largest.max(payoff.abs()));
+            let key =
+                |at: usize| [shares[at], sign * payoffs[at] / scale].map(|own| -(own * 1e9).round() as i64);
+            order.sort_by_key(|&at| (key(at), labels.0.get(at)));
             let used = shares.iter().filter(|&&share| share > 0.0).count();
             let title = format!(
                 "{player} player, who {}: {} of {} strategies in use",

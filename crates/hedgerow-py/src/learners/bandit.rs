@@ -1,11 +1,11 @@
 //! The bandit.
 
-use super::common::{Reduced, by_name, names, numbered, reduced, refuse};
+use super::common::{Reduced, by_name, known_name, names, reduced, refuse};
 use crate::bridge::raise;
 use hedgerow::allocate;
 use numpy::{AllowTypeChange, PyArrayLike2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::{IntoPyDict, PyDict, PyType};
 use std::path::PathBuf;
 
 /// One draw: its `id`, the `arm` and its `index`, and the `probability` that the arm had.
@@ -40,12 +40,15 @@ impl Decision {
 
 /// Chooses among arms, given by their names or their number, and learns from the rewards of those chosen.
 ///
-/// This is EXP3 or, with a number of `experts` whose advice each decision gets, EXP4. It needs no horizon.
+/// It needs no horizon, and each decision comes with the exact probability that it had. A reward that is late or never
+/// comes makes no arm look better.
 ///
 /// Args:
 ///     arms: Their names, or their number.
+///     method: "auto" learns about as fast as Thompson sampling, and notices when rewards change. "exp3" learns more
+///         slowly, and has a bound that holds against an adversary.
 ///     range: The least and the greatest reward.
-///     experts: How many advisers there are, for EXP4.
+///     experts: How many advisers there are. Each decision then needs their advice, and the method is EXP4.
 ///     seed: The seed of the draws.
 ///
 /// >>> bandit = Bandit(["fast", "cheap"], range=(0, 100), seed=7)
@@ -61,21 +64,35 @@ pub struct Bandit {
     counted: bool,
 }
 
+fn are_numbers(arms: &[String]) -> bool {
+    arms.iter().enumerate().all(|(at, name)| name.parse() == Ok(at))
+}
+
 impl From<allocate::Bandit> for Bandit {
     fn from(inner: allocate::Bandit) -> Self {
-        Self { counted: inner.arms() == numbered(inner.arms().len()), inner }
+        Self { counted: are_numbers(inner.arms()), inner }
     }
 }
 
 #[pymethods]
 impl Bandit {
     #[new]
-    #[pyo3(signature = (arms, *, range=(0.0, 1.0), experts=None, seed=0))]
-    fn new(arms: &Bound<PyAny>, range: (f64, f64), experts: Option<usize>, seed: u64) -> PyResult<Self> {
+    #[pyo3(signature = (arms, *, method="auto", range=(0.0, 1.0), experts=None, seed=0))]
+    fn new(
+        arms: &Bound<PyAny>,
+        method: &str,
+        range: (f64, f64),
+        experts: Option<usize>,
+        seed: u64,
+    ) -> PyResult<Self> {
         let arms = names(arms)?;
-        let bandit = match experts {
-            Some(experts) => allocate::Bandit::with_experts(arms, experts, range, seed),
-            None => allocate::Bandit::new(arms, range, seed),
+        let bandit = match (&*method.to_lowercase(), experts) {
+            ("auto" | "exp3" | "exp4", Some(experts)) => {
+                allocate::Bandit::with_experts(arms, experts, range, seed)
+            }
+            ("auto", None) => allocate::Bandit::new(arms, range, seed),
+            ("exp3", None) => allocate::Bandit::exp3(arms, range, seed),
+            _ => return refuse(format!("method= takes \"auto\" or \"exp3\", not {method:?}")),
         };
         bandit.map(Self::from).map_err(raise)
     }
@@ -88,8 +105,8 @@ impl Bandit {
         advice: Option<PyArrayLike2<f64, AllowTypeChange>>,
     ) -> PyResult<Decision> {
         let decision = match advice {
-            Some(advice) if advice.shape()[1] != self.inner.arms().len() => {
-                return refuse("advice needs a column for each arm".into());
+            Some(advice) if advice.shape()[1] != self.inner.active().count() => {
+                return refuse("advice needs a column for each arm that is not retired".into());
             }
             Some(advice) => self.inner.choose_with(&advice.as_array().iter().copied().collect::<Vec<_>>()),
             None => self.inner.choose(),
@@ -108,14 +125,32 @@ impl Bandit {
         self.inner.reward(id, reward).map_err(raise)
     }
 
+    /// Adds an arm, or brings back one that was retired. It starts with no record, and with as much weight as the best.
+    fn add(&mut self, arm: &Bound<PyAny>) -> PyResult<()> {
+        self.inner.add(&known_name(self.inner.arms(), arm)).map_err(raise)?;
+        self.counted = are_numbers(self.inner.arms());
+        Ok(())
+    }
+
+    /// Stops choosing an arm. The rewards of its earlier decisions may still come, and the others keep their `index`.
+    fn retire(&mut self, arm: &Bound<PyAny>) -> PyResult<()> {
+        self.inner.retire(&known_name(self.inner.arms(), arm)).map_err(raise)
+    }
+
+    /// "auto", "exp3" or "exp4".
+    #[getter]
+    fn method(&self) -> &'static str {
+        self.inner.method()
+    }
+
     /// The next decision's probability for each arm or, for EXP4, its weight on each expert by number.
     #[getter]
     fn weights<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let weights = self.inner.weights().to_vec();
-        if self.counted || self.inner.has_experts() {
-            pyo3::types::IntoPyDict::into_py_dict(weights.into_iter().enumerate(), py)
-        } else {
-            by_name(py, self.inner.arms().iter().zip(weights))
+        let (weights, arms) = (self.inner.weights(), self.inner.active());
+        match (self.inner.has_experts(), self.counted) {
+            (true, _) => weights.iter().enumerate().into_py_dict(py),
+            (_, true) => arms.map(|arm| (arm, weights[arm])).into_py_dict(py),
+            _ => by_name(py, arms.map(|arm| (&self.inner.arms()[arm], weights[arm]))),
         }
     }
 
@@ -144,7 +179,7 @@ impl Bandit {
         let (decisions, waiting) = self.inner.counts();
         format!(
             "<Bandit: {} arms, {decisions} decisions, {waiting} waiting for a reward>",
-            self.inner.arms().len()
+            self.inner.active().count()
         )
     }
 }

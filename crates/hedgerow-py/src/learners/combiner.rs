@@ -22,7 +22,7 @@ use std::path::PathBuf;
 /// Args:
 ///     horizon: A round learns only from those that lie at least this many rounds back. By default 1.
 ///     level: The coverages, such as [80, 95], of the intervals that `intervals` then holds.
-///     rule, loss, pool, no_pool, prior, no_gradient, learning_rate, share, penalty, discount: As in `combine`.
+///     rule, loss, pool, no_pool, prior, no_gradient, learning_rate, tuning, range, share, penalty, discount: As in `combine`.
 ///
 /// >>> live = Combiner(rule="mlpol")
 /// >>> live.predict({"arima": 10.0, "gbm": 14.0})
@@ -106,7 +106,7 @@ impl Combiner {
     #[pyo3(
         signature = (**options),
         text_signature = "(*, rule=None, loss=None, horizon=None, level=None, pool=None, no_pool=False, prior=None, \
-                          no_gradient=False, learning_rate=None, share=None, penalty=None, discount=None)"
+                          no_gradient=False, learning_rate=None, tuning=None, range=None, share=None, penalty=None, discount=None)"
     )]
     fn new(options: Option<&Bound<PyDict>>) -> PyResult<Self> {
         let (mut learning, custom) = Custom::split::<LearningOptions>(options)?;

@@ -18,6 +18,13 @@ pub fn names(given: &Bound<PyAny>) -> PyResult<Vec<String>> {
     given.extract().map(numbered).or_else(|_| given.try_iter()?.map(|name| Ok(name?.to_string())).collect())
 }
 
+/// A name as it is, or that of the one with this number.
+pub fn known_name(names: &[String], given: &Bound<PyAny>) -> String {
+    let number = given.extract::<usize>().ok();
+    let numbered = names.iter().find(|name| number.is_some() && name.parse().ok() == number);
+    numbered.cloned().unwrap_or_else(|| given.to_string())
+}
+
 pub fn by_name<'py>(
     py: Python<'py>,
     pairs: impl IntoIterator<Item = (impl AsRef<str>, f64)>,

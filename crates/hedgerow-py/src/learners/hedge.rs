@@ -1,6 +1,6 @@
 //! Hedging one round at a time.
 
-use super::common::{Reduced, by_name, names, reduced, refuse};
+use super::common::{Reduced, by_name, known_name, names, reduced, refuse};
 use crate::bridge::{raise, run};
 use crate::keywords::options;
 use hedgerow::allocate::{self, HedgeSettings};
@@ -86,6 +86,17 @@ impl Hedge {
         })?;
         self.0 = hedge;
         weights.then(|| PyArray1::from_vec(py, played).reshape(shape)).transpose()
+    }
+
+    /// Adds an action. It takes over the record of the heaviest one, and so starts with as much weight. From then on
+    /// there is no bound.
+    fn add(&mut self, action: &Bound<PyAny>) -> PyResult<()> {
+        self.0.add(&action.to_string()).map_err(raise)
+    }
+
+    /// Drops an action. Regret is then against the best of the others, and there is no bound.
+    fn retire(&mut self, action: &Bound<PyAny>) -> PyResult<()> {
+        self.0.retire(&known_name(self.0.actions(), action)).map_err(raise)
     }
 
     /// Draws an action from the next allocation. The draw depends only on the seed and the round.

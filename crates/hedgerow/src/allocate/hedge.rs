@@ -1,9 +1,8 @@
 //! Hedge over actions whose losses are all seen.
 
-use super::range::check_range;
-use super::tuning::Tuning;
+use super::names::{check_distinct, place_of};
 use crate::clock::Clock;
-use crate::rule::{Played, RuleState, log_experts};
+use crate::rule::{Played, Record, RuleState, Tuning, check_range, log_experts};
 use crate::settings::Family;
 use crate::simd::{Buffer, LANES, extremes};
 use crate::store::{self, Kind, Sections, v2};
@@ -48,7 +47,7 @@ impl From<Tuning> for HedgeSettings {
 impl HedgeSettings {
     /// The range that values must lie within, if there is one.
     fn limits(&self) -> Option<(f64, f64)> {
-        self.range.or((!matches!(self.tuning, Tuning::Adaptive | Tuning::Fixed(_))).then_some((0.0, 1.0)))
+        self.range.or(self.tuning.needs_range().then_some((0.0, 1.0)))
     }
 
     /// Checks one loss or gain.
@@ -66,21 +65,6 @@ impl HedgeSettings {
             _ => Ok(()),
         }
     }
-}
-
-/// How a [`Hedge`] has done. A gain counts as a negative loss.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Record {
-    /// Rounds played.
-    pub rounds: u64,
-    /// The total of its allocations' losses, which is also the expected loss of drawing from them.
-    pub loss: f64,
-    /// The best action's total.
-    pub best_loss: f64,
-    /// The difference.
-    pub regret: f64,
-    /// The most regret that theory allows; `None` where no theorem applies.
-    pub bound: Option<f64>,
 }
 
 /// What `hedgerow hedge --state` keeps beside the hedge.
@@ -114,6 +98,8 @@ pub struct Hedge {
     loss: f64,
     /// The least and greatest value so far.
     seen: (f64, f64),
+    /// Whether actions were added or retired.
+    has_changed: bool,
 }
 
 impl Hedge {
@@ -161,6 +147,7 @@ impl Hedge {
             rounds: 0,
             loss: 0.0,
             seen: (f64::MAX, f64::MIN),
+            has_changed: false,
         };
         hedge.retune();
         hedge.rule.reweigh();
@@ -185,6 +172,42 @@ impl Hedge {
     /// Each action's total loss.
     pub fn totals(&self) -> &[f64] {
         &self.totals.as_flattened()[..self.actions.len()]
+    }
+
+    /// Adds an action. It takes over the record of the heaviest one, and so starts with as much weight. From then on
+    /// there is no bound.
+    ///
+    /// # Errors
+    /// If there is an action of that name.
+    pub fn add(&mut self, name: &str) -> Result<()> {
+        let actions = check_distinct("action", self.actions.iter().map(String::as_str).chain([name]))?;
+        let (weights, all) = (self.weights(), 0..self.actions.len());
+        let heaviest = all.clone().rev().max_by(|&a, &b| weights[a].total_cmp(&weights[b]));
+        self.rearrange(actions, &all.chain(heaviest).collect::<Vec<_>>())
+    }
+
+    /// Drops an action. Regret is then against the best of the others, and there is no bound.
+    ///
+    /// # Errors
+    /// If there is no action of that name, or it is the last.
+    pub fn retire(&mut self, name: &str) -> Result<()> {
+        let gone = place_of("action", name, self.actions.iter().map(String::as_str).enumerate())?;
+        let kept: Vec<_> = (0..self.actions.len()).filter(|&action| action != gone).collect();
+        self.rearrange(kept.iter().map(|&action| self.actions[action].clone()).collect(), &kept)
+    }
+
+    /// Goes on with other actions, each with the record of the one in `sources`.
+    fn rearrange(&mut self, actions: Vec<String>, sources: &[usize]) -> Result<()> {
+        let Self { rounds, loss, seen, .. } = *self;
+        let mut new =
+            Self { rounds, loss, seen, has_changed: rounds > 0, ..Self::new(actions, self.settings)? };
+        new.rule.continue_from(self.rule.picked(sources))?;
+        let totals = new.totals.as_flattened_mut().iter_mut();
+        totals.zip(sources).for_each(|(total, &source)| *total = self.totals()[source]);
+        new.retune();
+        new.rule.reweigh();
+        *self = new;
+        Ok(())
     }
 
     fn retune(&mut self) {
@@ -278,6 +301,7 @@ impl Hedge {
         let (low, high) = settings.limits().unwrap_or(seen);
         let (least, width) = (if settings.gains { -high } else { low }, high - low);
         let bound = match settings.rule {
+            _ if self.has_changed => None,
             _ if self.actions.len() == 1 => Some(0.0),
             Rule::Hedge if rounds == 0 || width == 0.0 => Some(0.0),
             Rule::Hedge => {
@@ -311,10 +335,8 @@ impl Hedge {
             sampled_loss: progress.sampled_loss,
             rewind: progress.rewind.as_ref().map(|(fingerprint, before)| (*fingerprint, before.into())),
         };
-        store::seal(
-            Kind::Hedge,
-            [&store::encode(&hedge, Vec::new())[..], &store::encode(&progress, Vec::new())],
-        )
+        let (hedge, progress) = (store::encode(&hedge, Vec::new()), store::encode(&progress, Vec::new()));
+        store::seal(Kind::Hedge, [&hedge[..], &progress, &store::encode(&self.has_changed, Vec::new())])
     }
 
     /// Reads what [`Hedge::to_bytes`] wrote.
@@ -328,7 +350,7 @@ impl Hedge {
     /// The same, with the command's progress.
     #[doc(hidden)]
     pub fn read_with(state: Sections) -> Result<(Self, Progress)> {
-        let (saved, progress) = store::read_hedge(state)?;
+        let (saved, progress, has_changed) = store::read_hedge(state)?;
         let (rule, tuning) = (store::named(&saved.rule)?, store::named(&saved.tuning)?);
         let settings = HedgeSettings {
             rule,
@@ -344,6 +366,7 @@ impl Hedge {
         hedge.rule.continue_from(saved.state)?;
         hedge.totals.as_flattened_mut()[..saved.totals.len()].copy_from_slice(&saved.totals);
         (hedge.rounds, hedge.loss, hedge.seen) = (saved.rounds, saved.loss, saved.seen);
+        hedge.has_changed = has_changed;
         hedge.retune();
         hedge.rule.reweigh();
         let progress = Progress {

@@ -3,10 +3,9 @@
 mod bandit;
 mod draw;
 mod hedge;
-mod range;
-mod tuning;
+mod names;
 
+pub use crate::rule::{Record, Tuning};
 pub use bandit::{Bandit, Decision};
 pub use draw::draw;
-pub use hedge::{Hedge, HedgeSettings, Progress, Record};
-pub use tuning::Tuning;
+pub use hedge::{Hedge, HedgeSettings, Progress};

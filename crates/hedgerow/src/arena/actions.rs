@@ -66,7 +66,7 @@ impl Player for Bandit {
     }
 
     fn regret_bound(&self, adaptive: bool) -> Option<f64> {
-        (!adaptive).then(|| self.regret_bound())
+        (!adaptive && self.method() != "auto").then(|| self.regret_bound())
     }
 }
 

@@ -8,6 +8,24 @@ use crate::concept::Learner;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Dyadic(pub Vec<u8>);
 
+impl Dyadic {
+    /// The nearest float.
+    pub fn value(&self) -> f64 {
+        self.0.iter().rev().fold(0.0, |rest, &digit| (f64::from(digit) + rest) / 2.0)
+    }
+}
+
+/// As a fraction or, where that would be too long, in binary.
+impl std::fmt::Display for Dyadic {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if self.0.len() < 64 {
+            let numerator = self.0.iter().fold(0u64, |number, &digit| 2 * number + u64::from(digit));
+            return write!(out, "{numerator}/{}", 1u64 << self.0.len());
+        }
+        write!(out, "0b0.{}", String::from_iter(self.0.iter().map(|&digit| char::from(b'0' + digit))))
+    }
+}
+
 /// Asks about the middle of the interval in which the threshold may still lie. A point from the threshold up has label 1.
 #[derive(Debug)]
 pub struct Bisection {

@@ -2,7 +2,7 @@
 
 use super::result::Match;
 use crate::allocate::Record;
-use crate::concept::{Class, Learner, ShatteredTree, best_mistakes};
+use crate::concept::{Class, Learner, ShatteredTree, best_hypothesis, best_mistakes};
 use crate::{Error, Monitor, Result};
 use rand::prelude::*;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -150,6 +150,23 @@ impl Noisy {
             random,
             examples: Vec::new(),
         }
+    }
+}
+
+impl Noisy {
+    /// The offline learner: it sees all the examples so far at once, and keeps the hypothesis that errs least on them.
+    /// Returns how much more often that errs on a fresh example than the best one does.
+    ///
+    /// # Errors
+    /// If the class cannot be listed.
+    pub fn offline_excess(&self) -> Result<f64> {
+        let ((_, chosen), points) = (best_hypothesis(&self.class, &self.examples)?, self.class.shape().1);
+        let differs = |&point: &u64| self.class.label(chosen, point) != self.class.label(self.truth, point);
+        let count = match self.class.is_thresholds() {
+            true => chosen.abs_diff(self.truth),
+            false => (0..points).filter(differs).count() as u64,
+        };
+        Ok((1.0 - 2.0 * self.noise) * count as f64 / points as f64)
     }
 }
 

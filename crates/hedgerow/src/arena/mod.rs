@@ -12,12 +12,14 @@
 
 mod actions;
 mod adversaries;
+mod advice;
 mod bisection;
 mod labels;
 mod result;
 
 pub use actions::{Adversary, Player, play_actions, play_bits};
 pub use adversaries::{Coins, Spiteful, Switching};
+pub use advice::Advice;
 pub use bisection::{Bisection, Dyadic, FiniteBisection, LowestThreshold};
 pub use labels::{Labeller, Labels, Noisy, TreeWalk, play_labels};
 pub use result::Match;

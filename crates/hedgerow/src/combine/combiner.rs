@@ -196,7 +196,6 @@ impl Combiner {
             let name = name.as_ref();
             self.state
                 .settings()
-                .loss
                 .check_forecast(*forecast)
                 .map_err(|fault| Error::Input(format!("the forecast {forecast:?} of {name:?} {fault}")))?;
             let guess = self.experts().get(next).filter(|expert| *expert == name).map(|_| next);
@@ -230,9 +229,9 @@ impl Combiner {
         forecasts: &[f64],
         name: impl FnOnce(usize) -> Vec<String>,
     ) -> Result<Option<f64>> {
-        let loss = self.state.settings().loss;
+        let settings = self.state.settings();
         if forecasts.len() == self.row.len()
-            && forecasts.iter().all(|&forecast| loss.check_forecast(forecast).is_ok())
+            && forecasts.iter().all(|&forecast| settings.check_forecast(forecast).is_ok())
         {
             self.row.copy_from_slice(forecasts);
             return self.issue(time);
@@ -285,7 +284,7 @@ impl Combiner {
         let fault = if outcome.is_nan() {
             Err("is missing; skip the update instead")
         } else {
-            self.state.settings().loss.check_outcome(outcome)
+            self.state.settings().check_outcome(outcome)
         };
         fault.map_err(|fault| Error::Input(format!("the outcome {outcome:?} {fault}")))?;
         let Some((number, old)) =

@@ -9,7 +9,7 @@ use super::stage::{intervals, uncross};
 use super::timing::Schedule;
 use crate::panel::{Panel, Track};
 use crate::simd::LANES;
-use crate::{Delay, Error, Loss, Result, Rule, Settings};
+use crate::{Delay, Error, Result, Rule, Settings};
 use rayon::prelude::*;
 
 /// Tracks that one thread plans and sorts at a time.
@@ -176,7 +176,7 @@ impl Driver {
     }
 
     pub fn check(&self, panel: &Panel) -> Result<()> {
-        let (loss, rounds) = (self.settings.loss, panel.outcomes.len());
+        let (has_limits, rounds) = (self.settings.has_limits(), panel.outcomes.len());
         if self.settings.delay == Delay::Cutoff
             && (panel.cutoffs.len() != rounds || panel.due.len() != rounds)
         {
@@ -194,10 +194,10 @@ impl Driver {
             ));
         }
         if self.quantile_engine.is_none() && panel.tracks.iter().any(|track| track.level.is_some()) {
-            return Err(Error::Setting(format!(
-                "{} cannot combine quantiles; choose another rule",
-                self.settings.rule
-            )));
+            return Err(Error::Setting(match self.settings.limits() {
+                Some(_) => "quantiles take no `tuning` with a range; leave it out".into(),
+                None => format!("{} cannot combine quantiles; choose another rule", self.settings.rule),
+            }));
         }
         if self.settings.pool && !lines_up(self.settings.delay, panel) {
             return Err(Error::Input(
@@ -211,11 +211,13 @@ impl Driver {
                     panel.row_number(round)
                 ))
             };
-            loss.check_outcome(outcome).map_err(|fault| refuse("outcome", outcome, fault))?;
+            self.settings.check_outcome(outcome).map_err(|fault| refuse("outcome", outcome, fault))?;
             // The kernels check the size of forecasts as they go.
-            if loss == Loss::Log {
+            if has_limits {
                 for forecast in panel.forecasts(round) {
-                    loss.check_forecast(forecast).map_err(|fault| refuse("forecast", forecast, fault))?;
+                    self.settings
+                        .check_forecast(forecast)
+                        .map_err(|fault| refuse("forecast", forecast, fault))?;
                 }
             }
         }

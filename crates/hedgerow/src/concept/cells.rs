@@ -121,6 +121,42 @@ impl Learner for WeightedMajority {
     }
 }
 
+/// Empirical risk minimisation, or following the leader: it predicts with a hypothesis that has erred least so far.
+/// That suits independent samples. Against an adversary it has no bound but the size of the class.
+pub struct Erm {
+    class: Class,
+    cells: Cells,
+}
+
+brief_debug!(Erm, |own| class: own.class.shape());
+
+impl Erm {
+    /// A learner that has seen nothing.
+    ///
+    /// # Errors
+    /// If the class is empty or too large to list.
+    pub fn new(class: &Class) -> Result<Self> {
+        Ok(Self { cells: Cells::new(Space::whole(class)?, 0), class: class.clone() })
+    }
+}
+
+impl Learner for Erm {
+    fn predict(&mut self, &point: &u64) -> Result<f64> {
+        self.cells.refine(&self.class, point, |_| Ok([1.0; 2]))?;
+        let cells = self.cells.exponents.iter().zip(&self.cells.labels).rev();
+        Ok(cells.max_by(|a, b| a.0.total_cmp(b.0)).map_or(0.0, |leader| *leader.1))
+    }
+
+    fn update(&mut self, point: &u64, label: bool) -> Result<()> {
+        self.predict(point).map(|_| self.cells.penalise(label, 1.0))
+    }
+
+    /// Each mistake rules out the leader.
+    fn mistake_bound(&self, _rounds: u64, best: u64) -> Option<f64> {
+        (best == 0).then(|| self.class.size() as f64 - 1.0)
+    }
+}
+
 /// Hedge over cells, with a prior that favours the side that an optimal learner would predict. In `T` rounds its
 /// expected regret is at most `√(T·d·ln(eT/d) / 2)`, where `d` is the Littlestone dimension (after Ben-David, Pál and
 /// Shalev-Shwartz 2009). Where that is costly to find, it favours the larger side, and `d` is `⌊log₂ |C|⌋`.

@@ -92,11 +92,24 @@ impl Dimensions {
     /// # Errors
     /// If the class is too large to list.
     pub fn tree(&self) -> Result<Option<ShatteredTree>> {
-        let Listing { matrix, distinct } = self.class.listing()?;
+        self.tree_within(&Monitor::default())
+    }
+
+    /// What a search has proven is quick to write out, even after a stop. A closed form still needs its search.
+    fn limit<'a>(&self, monitor: &'a Monitor) -> Limit<'a> {
+        Limit { monitor: self.class.family.map(|_| monitor), ..Limit::default() }
+    }
+
+    /// As [`Self::tree`], but it can be stopped.
+    ///
+    /// # Errors
+    /// As [`Self::tree`], or if the monitor asks to stop.
+    pub fn tree_within(&self, monitor: &Monitor) -> Result<Option<ShatteredTree>> {
+        let Listing { matrix, distinct } = self.class.list(monitor)?;
         if self.littlestone.lower == self.vc.lower && self.shattered.is_some() || distinct.is_empty() {
-            return Ok(self.set()?.map(|set| set.to_tree()));
+            return Ok(self.set_within(monitor)?.map(|set| set.to_tree()));
         }
-        let search = Search { matrix, memory: &self.memory, limit: &Limit::default() };
+        let search = Search { matrix, memory: &self.memory, limit: &self.limit(monitor) };
         let (mut points, mut level) = (Vec::new(), vec![distinct.clone()]);
         for depth in (1..=self.littlestone.lower).rev() {
             for hypotheses in std::mem::take(&mut level) {
@@ -113,13 +126,21 @@ impl Dimensions {
     /// # Errors
     /// If the class is too large to list.
     pub fn set(&self) -> Result<Option<ShatteredSet>> {
-        let Listing { matrix, distinct } = self.class.listing()?;
+        self.set_within(&Monitor::default())
+    }
+
+    /// As [`Self::set`], but it can be stopped.
+    ///
+    /// # Errors
+    /// As [`Self::set`], or if the monitor asks to stop.
+    pub fn set_within(&self, monitor: &Monitor) -> Result<Option<ShatteredSet>> {
+        let Listing { matrix, distinct } = self.class.list(monitor)?;
         let mut points = match (&self.shattered, self.vc.lower) {
             (_, ..0) => return Ok(None),
             (_, 0) => Vec::new(),
             (Some(points), _) => points.clone(),
             (None, size) => vc::Search::new(matrix, distinct, size as usize)
-                .run(&Limit::default())
+                .run(&self.limit(monitor))
                 .map_err(unproven)?
                 .unwrap_or_default(),
         };
@@ -136,7 +157,7 @@ impl Dimensions {
     /// # Errors
     /// If the class is too large to list, the strategy has over two million positions, or the monitor asks to stop.
     pub fn strategy(&self, monitor: &Monitor) -> Result<Strategy> {
-        let Listing { matrix, distinct } = self.class.listing()?;
+        let Listing { matrix, distinct } = self.class.list(monitor)?;
         let limit = Limit { monitor: Some(monitor), ..Limit::default() };
         let mut builder = Builder {
             search: Search { matrix, memory: &self.memory, limit: &limit },

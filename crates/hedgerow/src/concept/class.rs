@@ -2,7 +2,7 @@
 
 use super::family::Family;
 use super::matrix::Matrix;
-use crate::{Error, Result};
+use crate::{Error, Monitor, Result};
 use std::sync::{Arc, OnceLock};
 
 /// A concept class. Hypotheses and points are numbered from 0. Cloning is cheap.
@@ -31,7 +31,7 @@ impl Class {
     /// # Errors
     /// If it has more than 4 billion labels.
     pub fn from_fn(hypotheses: usize, points: usize, label: impl Fn(usize, usize) -> bool) -> Result<Self> {
-        Matrix::from_fn(hypotheses as u64, points as u64, label).map(Self::listed)
+        Matrix::from_fn(hypotheses as u64, points as u64, label, &Monitor::default()).map(Self::listed)
     }
 
     /// The closed neighbourhoods of an undirected graph: hypothesis `v` labels `v` and its neighbours 1.
@@ -93,15 +93,18 @@ impl Class {
     /// An implicit class is listed the first time that this is needed.
     #[inline]
     pub(super) fn listing(&self) -> Result<&Listing> {
-        self.listing.get().map_or_else(|| self.list(), Ok)
+        self.listing.get().map_or_else(|| self.list(&Monitor::default()), Ok)
     }
 
+    /// As [`Self::listing`], but it can be stopped.
     #[cold]
-    fn list(&self) -> Result<&Listing> {
+    pub(super) fn list(&self, monitor: &Monitor) -> Result<&Listing> {
+        if let Some(listing) = self.listing.get() {
+            return Ok(listing);
+        }
         let (hypotheses, points) = self.shape();
-        let matrix = Matrix::from_fn(hypotheses, points, |hypothesis, point| {
-            self.label(hypothesis as u64, point as u64) == Some(true)
-        })?;
+        let label = |hypothesis, point| self.label(hypothesis as u64, point as u64) == Some(true);
+        let matrix = Matrix::from_fn(hypotheses, points, label, monitor)?;
         Ok(self.listing.get_or_init(|| matrix.into()))
     }
 

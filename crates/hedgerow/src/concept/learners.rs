@@ -25,6 +25,35 @@ pub trait Learner<Point: ?Sized = u64> {
     fn mistake_bound(&self, _rounds: u64, _best: u64) -> Option<f64> {
         None
     }
+
+    /// The hypotheses that fit every label so far, if it keeps them.
+    ///
+    /// # Errors
+    /// If a search was stopped.
+    fn version_space(&self) -> Result<Option<VersionSpace>> {
+        Ok(None)
+    }
+}
+
+/// The hypotheses that fit every label so far.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VersionSpace {
+    /// How many differ from each other.
+    pub size: u64,
+    /// The first eight.
+    pub first: Vec<u64>,
+    /// Their Littlestone dimension, if the learner works it out.
+    pub dimension: Option<i32>,
+}
+
+impl VersionSpace {
+    fn of(space: &Space, dimension: Option<i32>) -> Self {
+        let first = match space {
+            Space::Listed(hypotheses) => hypotheses.iter().take(8).map(|&own| own.into()).collect(),
+            Space::Thresholds(range) => range.clone().take(8).collect(),
+        };
+        Self { size: space.size(), first, dimension }
+    }
 }
 
 fn restrict(space: &mut Space, class: &Class, point: u64, label: bool) -> Result<()> {
@@ -86,6 +115,10 @@ impl Learner for Soa<'_> {
     fn mistake_bound(&self, _rounds: u64, best: u64) -> Option<f64> {
         (best == 0).then_some(self.dimension.into())
     }
+
+    fn version_space(&self) -> Result<Option<VersionSpace>> {
+        Ok(Some(VersionSpace::of(&self.space, Some(self.oracle.dimension(&self.space, &self.limit)?))))
+    }
 }
 
 /// Predicts with the majority of the hypotheses that fit so far, and 1 on a tie. It errs at most `⌊log₂ |C|⌋` times.
@@ -119,5 +152,9 @@ impl Learner for Halving {
 
     fn mistake_bound(&self, _rounds: u64, best: u64) -> Option<f64> {
         (best == 0).then(|| self.class.size().ilog2().into())
+    }
+
+    fn version_space(&self) -> Result<Option<VersionSpace>> {
+        Ok(Some(VersionSpace::of(&self.space, None)))
     }
 }

@@ -1,6 +1,6 @@
 //! A class as bits: a row for each hypothesis.
 
-use crate::{Error, Result};
+use crate::{Error, Monitor, Result};
 use std::sync::OnceLock;
 
 /// The most cells that are ever held, which is half a gigabyte.
@@ -84,9 +84,17 @@ impl Matrix {
         })
     }
 
-    pub fn from_fn(hypotheses: u64, points: u64, label: impl Fn(usize, usize) -> bool) -> Result<Self> {
+    pub fn from_fn(
+        hypotheses: u64,
+        points: u64,
+        label: impl Fn(usize, usize) -> bool,
+        monitor: &Monitor,
+    ) -> Result<Self> {
         let mut matrix = Self::zeros(hypotheses, points)?;
         for (hypothesis, row) in matrix.bits.chunks_exact_mut(matrix.words).enumerate() {
+            if hypothesis.is_multiple_of(64) {
+                monitor.check()?;
+            }
             (0..matrix.points)
                 .for_each(|point| row[point / 64] |= u64::from(label(hypothesis, point)) << (point % 64));
         }

@@ -23,9 +23,9 @@ mod space;
 mod vc;
 mod verify;
 
-pub use cells::{Agnostic, WeightedMajority};
+pub use cells::{Agnostic, Erm, WeightedMajority};
 pub use certificate::{Move, Position, ShatteredSet, ShatteredTree, Strategy};
 pub use class::Class;
 pub use dimension::{Bounds, Dimensions, Wanted, dimensions};
-pub use learners::{Halving, Learner, Soa};
-pub use space::best_mistakes;
+pub use learners::{Halving, Learner, Soa, VersionSpace};
+pub use space::{best_hypothesis, best_mistakes};

@@ -100,6 +100,14 @@ impl Oracle {
 /// # Errors
 /// If the class is empty or too large to list, or a point is not in it.
 pub fn best_mistakes(class: &Class, examples: &[(u64, bool)]) -> Result<u64> {
+    best_hypothesis(class, examples).map(|(mistakes, _)| mistakes)
+}
+
+/// That number, and the first hypothesis that makes it.
+///
+/// # Errors
+/// As [`best_mistakes`].
+pub fn best_hypothesis(class: &Class, examples: &[(u64, bool)]) -> Result<(u64, u64)> {
     let mut tallies = std::collections::BTreeMap::<u64, [u64; 2]>::new();
     for &(point, label) in examples {
         class.check_point(point)?;
@@ -108,9 +116,9 @@ pub fn best_mistakes(class: &Class, examples: &[(u64, bool)]) -> Result<u64> {
     let Space::Listed(hypotheses) = Space::whole(class)? else {
         // Raising the threshold past a point turns its label from 1 to 0.
         let mut mistakes = tallies.values().map(|tally| tally[0]).sum::<u64>();
-        return Ok(tallies.values().fold(mistakes, |best, tally| {
+        return Ok(tallies.iter().fold((mistakes, 0), |best, (point, tally)| {
             mistakes = mistakes + tally[1] - tally[0];
-            best.min(mistakes)
+            best.min((mistakes, point + 1))
         }));
     };
     let (matrix, tallies) = (&class.listing()?.matrix, Vec::from_iter(tallies));
@@ -120,5 +128,5 @@ pub fn best_mistakes(class: &Class, examples: &[(u64, bool)]) -> Result<u64> {
             .map(|(point, tally)| tally[usize::from(!matrix.get(hypothesis, *point as usize))])
             .sum()
     };
-    Ok(hypotheses.iter().map(mistakes).min().unwrap_or(0))
+    Ok(hypotheses.iter().map(|own| (mistakes(own), u64::from(*own))).min().unwrap_or_default())
 }

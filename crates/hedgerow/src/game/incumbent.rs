@@ -118,6 +118,17 @@ impl<'a> Incumbent<'a> {
         pair
     }
 
+    /// Takes other strategies in place of the best, if they too are within the tolerance.
+    pub fn replace(&mut self, stage: &'static str, strategies: [Vec<f64>; 2]) -> bool {
+        let pair = Pair::new(self.game, strategies);
+        let is_solved = pair.width() <= self.tolerance * self.game.range;
+        if is_solved {
+            (self.rows, self.columns) = (pair.rows, pair.columns);
+            self.show(stage, self.gap());
+        }
+        is_solved
+    }
+
     /// Reports progress. A stage may give its own estimate of the gap between offers.
     pub fn show(&mut self, stage: &'static str, gap: f64) {
         let (seconds, gap) = (self.start.elapsed().as_secs_f64(), gap.min(self.gap()));

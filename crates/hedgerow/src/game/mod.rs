@@ -10,7 +10,9 @@
 //! ```
 
 mod auto;
+mod basis;
 mod certificate;
+mod entropy;
 mod halpern;
 mod hedge;
 mod incumbent;
@@ -22,6 +24,7 @@ mod tableau;
 mod working_set;
 
 pub use certificate::{Certificate, certify};
+pub use entropy::MOST_PAYOFFS_FOR_ENTROPY;
 pub use incumbent::Step;
 pub use matrix::{Game, MOST_STRATEGIES};
 
@@ -40,6 +43,17 @@ pub enum Method {
     Hedge,
 }
 
+/// Which equilibrium to give, where there are several.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Select {
+    /// The first that is found, which may depend on the order of the strategies.
+    #[default]
+    Any,
+    /// The one of greatest entropy, which is unique.
+    MaxEntropy,
+}
+
 /// What to ask of [`solve`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -48,6 +62,8 @@ pub struct Options {
     /// The largest `upper − lower` to accept, as a share of the payoffs' range. Without one, `Auto` reaches 1e-9
     /// and goes on to rounding error where pivots can, and `Hedge` reaches 0.01.
     pub tolerance: Option<f64>,
+    /// The equilibrium. [`Solution::select`] says whether it was found.
+    pub select: Select,
     #[doc(hidden)]
     pub _rest: crate::rest::Rest,
 }
@@ -79,6 +95,9 @@ pub struct Solution {
     pub tolerance: f64,
     /// Why the solver stopped.
     pub status: Status,
+    /// Which equilibrium this is. It is any one where that of greatest entropy could not be found: the game was too large,
+    /// time ran out, or strategies differ by little more than rounding.
+    pub select: Select,
     /// A probability for each row.
     pub row_strategy: Vec<f64>,
     /// A probability for each column.
@@ -99,21 +118,28 @@ pub struct Solution {
 /// Solves a game on the current rayon thread pool. If the monitor asks to stop, the best bounds so far are returned.
 ///
 /// # Errors
-/// If the tolerance is not above 0.
+/// If the tolerance is not above 0, or Hedge is asked to choose an equilibrium.
 pub fn solve(game: &Game, options: Options, monitor: &Monitor) -> Result<Solution> {
     let tolerance = options.tolerance.unwrap_or(if options.method == Method::Hedge { 0.01 } else { 1e-9 });
     if tolerance.is_nan() || tolerance <= 0.0 {
         return Err(Error::Setting(format!("`tolerance` must be above 0, not {tolerance}")));
     }
-    let mut best = Incumbent::new(game, tolerance, monitor);
+    let wants_entropy = options.select == Select::MaxEntropy;
+    if wants_entropy && options.method == Method::Hedge {
+        return Err(Error::Setting(
+            "`method` hedge cannot choose among equilibria; leave out `select`".into(),
+        ));
+    }
+    let mut best = Incumbent::new(game, if wants_entropy { tolerance.min(1e-9) } else { tolerance }, monitor);
     let played = match options.method {
         Method::Hedge => Some(hedge::play(&mut best)),
         Method::Auto => {
-            auto::solve(&mut best, options.tolerance.is_none());
+            auto::solve(&mut best, options.tolerance.is_none() || wants_entropy);
             None
         }
     };
-    let gap = best.gap();
+    let is_central = wants_entropy && best.is_solved() && entropy::maximise(&mut best);
+    let (gap, select) = (best.gap(), if is_central { Select::MaxEntropy } else { Select::Any });
     let status = match () {
         () if gap <= tolerance && !best.cut_short => Status::Solved,
         () if monitor.stopped() => Status::Stopped,
@@ -136,6 +162,7 @@ pub fn solve(game: &Game, options: Options, monitor: &Monitor) -> Result<Solutio
         gap,
         tolerance,
         status,
+        select,
         row_strategy,
         column_strategy,
         row_payoffs,

@@ -12,6 +12,10 @@ pub(crate) enum Rate {
     Fixed(f64),
     /// AdaHedge.
     Adaptive,
+    /// This over the root of the round's number.
+    Falling(f64),
+    /// It starts afresh for 1, 2, 4, … rounds, with this over the root of that many.
+    Doubling(f64),
 }
 
 #[derive(Clone)]
@@ -27,14 +31,22 @@ impl Hedge {
         match self.rate {
             Rate::Fixed(rate) => lanes.splat(rate.min(1e200)),
             Rate::Adaptive => adaptive_rate(lanes.splat(self.log_experts), lanes.load(gap)),
+            Rate::Falling(first) => first / (lanes.load(gap) + 1.0).sqrt(),
+            Rate::Doubling(first) => first / lanes.load(&stretch(gap)).sqrt(),
         }
     }
+}
+
+/// The length of the stretch that follows so many rounds.
+#[inline(always)]
+fn stretch(rounds: &Block) -> Block {
+    rounds.map(|rounds| f64::from_bits((rounds + 1.0).to_bits() >> 52 << 52))
 }
 
 parts! {
     struct State {
         totals: Width::Experts,
-        /// The summed mixability gap.
+        /// The summed mixability gap or, where the rate goes by them, the rounds so far.
         gap: Width::One,
     }
 }
@@ -81,5 +93,15 @@ impl RegretRule for Hedge {
             gap[0] = (lanes.load(&gap[0]) * self.discount + more).to_array();
         }
         accumulate(lanes, totals, self.discount, regrets);
+        if let Rate::Falling(_) | Rate::Doubling(_) = self.rate {
+            seldom();
+            let rounds = add(&mut gap[0], 1.0, lanes.splat(1.0));
+            if let Rate::Doubling(_) = self.rate {
+                let goes_on = lanes.load(&stretch(&gap[0])).simd_ne(rounds + 1.0);
+                totals
+                    .iter_mut()
+                    .for_each(|total| *total = lanes.keep(goes_on, lanes.load(total)).to_array());
+            }
+        }
     }
 }

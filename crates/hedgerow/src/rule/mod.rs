@@ -9,8 +9,10 @@ mod leader;
 mod mlewa;
 mod mlpol;
 mod mlprod;
+mod record;
 mod rule_state;
 mod softmax;
+mod tuning;
 mod uniform;
 
 pub(crate) use boa::Boa;
@@ -20,8 +22,11 @@ pub(crate) use leader::Leader;
 pub(crate) use mlewa::MlEwa;
 pub(crate) use mlpol::MlPol;
 pub(crate) use mlprod::MlProd;
+pub use record::Record;
 pub(crate) use rule_state::{AnyRule, Played, RuleState, with_rule};
 pub(crate) use softmax::exponential_weights;
+pub use tuning::Tuning;
+pub(crate) use tuning::check_range;
 pub(crate) use uniform::Uniform;
 
 use crate::simd::*;

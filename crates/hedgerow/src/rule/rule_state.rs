@@ -90,6 +90,12 @@ impl RuleState {
         v2::RuleState { parts: self.rule.parts(), values }
     }
 
+    /// As [`Self::saved`], for experts that each have the state of the one in `sources`.
+    pub fn picked(&self, sources: &[usize]) -> v2::RuleState {
+        let saved = self.saved();
+        v2::RuleState { values: self.shape.picked(&saved.values, self.experts, sources), ..saved }
+    }
+
     pub fn continue_from(&mut self, saved: v2::RuleState) -> crate::Result<()> {
         let values = Conversion::new(saved.parts, self.rule.parts())?.apply(saved.values, self.experts)?;
         self.shape.load(&values, self.experts, &mut self.state, Place::alone(self.experts));

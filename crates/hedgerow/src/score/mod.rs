@@ -11,6 +11,7 @@ mod job;
 mod junk;
 mod leader;
 mod mix;
+mod regret;
 mod series;
 mod tally;
 
@@ -22,3 +23,4 @@ pub use compare::compare;
 pub use job::{Detail, Scoring, Wanted};
 pub use junk::Junk;
 pub use mix::convex_cost;
+pub use regret::regret;

@@ -119,6 +119,19 @@ impl Shape {
         });
     }
 
+    /// A snapshot in which each expert has the values of the one in `sources`. No field may be square.
+    pub fn picked(&self, mut snapshot: &[f64], experts: usize, sources: &[usize]) -> Vec<f64> {
+        let mut picked = Vec::new();
+        self.rows(Place::alone(experts), experts, |width, _, length| {
+            let values = snapshot.split_off(..length).unwrap_or_default();
+            match width {
+                Width::Experts => picked.extend(sources.iter().map(|&source| values[source])),
+                _ => picked.extend_from_slice(values),
+            }
+        });
+        picked
+    }
+
     /// Replaces `snapshot` with that of the first `stored_experts` experts.
     pub fn store(&self, blocks: &[Block], place: Place, stored_experts: usize, snapshot: &mut Vec<f64>) {
         snapshot.clear();

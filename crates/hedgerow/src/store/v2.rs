@@ -135,6 +135,26 @@ pub(crate) struct Bandit<'a> {
     pub state: RuleState,
 }
 
+/// A bandit's second section. Without it, the bandit is EXP3 or EXP4 and has its first arms.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Arms {
+    pub retired: Vec<bool>,
+    pub has_changed: bool,
+    /// For the default method: each arm's record, and the longest recent delay.
+    pub records: Option<(Vec<Arm>, Option<f64>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Arm {
+    pub count: u64,
+    pub sum: f64,
+    pub squares: f64,
+    pub sums: Vec<[f64; 2]>,
+    pub promise: f64,
+    pub waiting: Vec<(u64, Option<f64>)>,
+    pub since: u64,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Decision<'a> {
     pub id: u64,

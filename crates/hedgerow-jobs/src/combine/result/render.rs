@@ -1,7 +1,8 @@
 //! The summary of `combine`, in words.
 
 use super::summary::Summary;
-use crate::text::{counted, grid, inert, listed, more};
+use crate::measure::regret_verdict;
+use crate::text::{counted, grid, inert, listed, more, short};
 use std::fmt::{self, Display, Formatter};
 
 const MOST_LINES: usize = 12;
@@ -69,6 +70,16 @@ impl Display for Summary {
             write!(out, "{}", self.card)?;
         }
         self.quantiles.iter().try_for_each(|card| write!(out, "{card}"))?;
+        if let Some(record) = &self.regret {
+            let whose = if self.series > 1 { "each series' best expert" } else { "the best expert" };
+            let [loss, best] = [record.loss, record.best_loss].map(short);
+            writeln!(
+                out,
+                "\n{}\nThat is the total {} loss, {loss}, less that of {whose}, {best}.",
+                regret_verdict(record),
+                self.loss
+            )?;
+        }
         if !self.set_aside.is_empty() {
             writeln!(out, "\nSet aside as wild, and still scored:")?;
             self.set_aside

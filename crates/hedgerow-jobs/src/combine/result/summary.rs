@@ -55,6 +55,9 @@ pub struct Summary {
     /// The models that are scored, and not combined.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub baselines: Vec<String>,
+    /// For the rule hedge: its total loss beside that of each series' best expert, and the bound on the difference.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub regret: Option<hedgerow::allocate::Record>,
     pub columns: ColumnRoles,
     pub set_aside: Vec<SetAside>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,7 +84,18 @@ impl Summary {
         let (mut points, mut quantiles) = (scorer.scorecard(cards, false), scorer.scorecard(cards, true));
         points.iter_mut().chain(&mut quantiles).filter(|_| *one_step).for_each(|card| card.horizons.clear());
         let width = records.endings.len().max(1);
+        let (mut notes, is_hedge) = (notes(prepared, replay, cards), settings.rule == Rule::Hedge);
+        let regret = is_hedge.then(|| match state {
+            Some(_) => Err("all the rounds in one run, with no state"),
+            None => hedgerow::score::regret(settings, &prepared.panel(), &replay.combined),
+        });
+        notes.extend(
+            regret
+                .and_then(Result::err)
+                .map(|needed| format!("no bound on regret is shown, since that needs {needed}")),
+        );
         Self {
+            regret: regret.and_then(Result::ok).filter(|own| own.rounds > 0),
             rule: settings.rule,
             loss: if points.is_none() && quantiles.is_some() {
                 "pinball".into()
@@ -131,7 +145,7 @@ impl Summary {
             baselines: records.baselines.iter().map(|own| own.0.clone()).collect(),
             set_aside: set_aside(prepared, &replay.notes),
             state,
-            notes: notes(prepared, replay, cards),
+            notes,
             warnings,
         }
     }

@@ -122,6 +122,14 @@ pub(super) fn check_settings(now: &Settings, state: &CombinerState, with_prior: 
         (now.loss != saved.loss, format!("--loss {}", saved.loss)),
         (now.gradient != saved.gradient, "the gradient trick, not --no-gradient".into()),
         (now.learning_rate != saved.learning_rate, number("--learning-rate", saved.learning_rate)),
+        (
+            now.tuning != saved.tuning,
+            saved.tuning.map_or("no --tuning".into(), |own| format!("--tuning {own}")),
+        ),
+        (
+            now.range != saved.range,
+            saved.range.map_or("no --range".into(), |(low, high)| format!("--range {low},{high}")),
+        ),
         (now.share != saved.share, number("--share", saved.share)),
         (now.penalty != saved.penalty, number("--penalty", saved.penalty)),
         (now.discount != saved.discount, number("--discount", saved.discount)),

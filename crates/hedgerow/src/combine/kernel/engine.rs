@@ -30,6 +30,7 @@ impl Engine {
         let quantiles = match settings.rule {
             Rule::Auto => Some(idle()),
             Rule::Ridge => None,
+            _ if settings.limits().is_some() => None,
             _ => Some(Self::new(&Settings { loss: Loss::Pinball(0.5), ..settings.clone() }, experts)?),
         };
         Ok((if settings.classes { idle() } else { Self::new(settings, experts)? }, quantiles))
@@ -37,7 +38,7 @@ impl Engine {
 
     fn new(settings: &Settings, experts: usize) -> Result<Self> {
         let (loss, discount) = (settings.loss, settings.discount.unwrap_or(1.0));
-        let gradient = settings.gradient && settings.rule != Rule::Leader;
+        let gradient = settings.uses_gradient();
         Ok(match settings.family(experts) {
             Family::Regret(rule) => with_rule!(rule, rule => Self::of(Mixture { rule, loss, gradient })),
             Family::Custom(rule) => Self::of(Custom { rule, loss, gradient }),

@@ -35,7 +35,7 @@ impl Delivery<'_> {
             return refuse("a series' outcomes must be sorted by time and event");
         }
         self.outcomes.iter().flatten().try_for_each(|Outcome { value, .. }| {
-            let fault = settings.loss.check_outcome(*value);
+            let fault = settings.check_outcome(*value);
             fault.map_err(|fault| Error::Input(format!("the outcome {value:?} {fault}")))
         })
     }

@@ -42,7 +42,12 @@ impl Header {
     pub fn settings_from(saved: v2::Settings, given: &Settings) -> Result<Settings> {
         let v2::Settings { gradient, learning_rate, share, penalty, discount, pool, levels, classes, .. } =
             saved;
-        let (rule, loss) = (named("rule", &saved.rule, given.rule)?, named("loss", &saved.loss, given.loss)?);
+        let mut words = saved.rule.split(' ');
+        let rule = named("rule", words.next().unwrap_or_default(), given.rule)?;
+        let (loss, tuning) =
+            (named("loss", &saved.loss, given.loss)?, words.next().map(store::named).transpose()?);
+        let mut end = || words.next().map(store::named).transpose();
+        let range = end()?.zip(end()?);
         let (prior, delay) = (saved.prior.into_owned(), saved.horizon.map_or(Delay::Cutoff, Delay::Horizon));
         let (pool, no_pool) = (pool && rule != Rule::Auto, !pool && rule == Rule::Auto);
         Ok(Settings {
@@ -50,6 +55,8 @@ impl Header {
             loss,
             gradient,
             learning_rate,
+            tuning,
+            range,
             share,
             penalty,
             discount,
@@ -61,6 +68,13 @@ impl Header {
             delay,
             ..Settings::default()
         })
+    }
+
+    /// A tuning and its range follow the rule's name, as in `hedge anytime 0 100`.
+    pub fn rule_name(settings: &Settings) -> String {
+        let tuning = settings.tuning.map(|tuning| format!(" {tuning}"));
+        let range = settings.range.map(|(low, high)| format!(" {low:?} {high:?}"));
+        [Some(settings.rule.to_string()), tuning, range].into_iter().flatten().collect()
     }
 
     pub fn driver(&self) -> Result<Driver> {

@@ -135,7 +135,7 @@ fn saved(header: &Header) -> v2::Header<'_> {
     };
     v2::Header {
         settings: v2::Settings {
-            rule: settings.rule.to_string(),
+            rule: Header::rule_name(settings),
             loss: settings.loss.to_string(),
             gradient,
             learning_rate,

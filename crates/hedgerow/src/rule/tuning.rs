@@ -27,8 +27,20 @@ pub enum Tuning {
     RwmLoss(f64),
 }
 
+pub(crate) fn check_range((low, high): (f64, f64)) -> Result<()> {
+    if low < high && high.max(-low) <= crate::LARGEST_VALUE {
+        return Ok(());
+    }
+    Err(Error::Setting(format!("`range` needs two finite ends, the lower first, not {low},{high}")))
+}
+
 impl Tuning {
-    pub(super) fn validate(self) -> Result<()> {
+    /// Whether it needs to know the range of the losses beforehand.
+    pub(crate) fn needs_range(self) -> bool {
+        !matches!(self, Self::Adaptive | Self::Fixed(_))
+    }
+
+    pub(crate) fn validate(self) -> Result<()> {
         let fault = match self {
             Self::Fixed(rate) if !(1e-200..=1e200).contains(&rate) => {
                 "`learning_rate` must be above 0 and finite"
@@ -46,7 +58,7 @@ impl Tuning {
     }
 
     /// The same tuning for losses that were divided by `width`.
-    pub(super) fn rescaled(self, width: f64) -> Self {
+    pub(crate) fn rescaled(self, width: f64) -> Self {
         match self {
             Self::Fixed(rate) => Self::Fixed(rate * width),
             Self::Loss(loss) => Self::Loss(loss / width),
@@ -56,7 +68,7 @@ impl Tuning {
     }
 
     /// The rate in a round counted from 1; `None` for AdaHedge.
-    pub(super) fn rate(self, log_actions: f64, round: u64) -> Option<f64> {
+    pub(crate) fn rate(self, log_actions: f64, round: u64) -> Option<f64> {
         let of_epsilon = |epsilon: f64| -(-epsilon).ln_1p();
         let capped = |size: f64| of_epsilon((log_actions / (2.0 * size)).sqrt().min(0.5));
         Some(match self {
@@ -73,7 +85,7 @@ impl Tuning {
     }
 
     /// The most regret after `rounds` in which the best action lost `best`; `None` if the tuning's promise was broken.
-    pub(super) fn bound(self, log_actions: f64, rounds: u64, best: f64) -> Option<f64> {
+    pub(crate) fn bound(self, log_actions: f64, rounds: u64, best: f64) -> Option<f64> {
         let played = rounds as f64;
         // The promised loss may itself be the rounded sum.
         let within = |loss: f64| best <= loss * (1.0 + 1e-12);

@@ -1,0 +1,138 @@
+//! Reads a log of battles.
+
+use super::options::{Kind, Options};
+use super::results::{Results, place, sorted};
+use crate::Result;
+use crate::error::refuse;
+use crate::schema::contests::Log;
+use crate::table::{Cell, Row, Source, Table, Want, is_missing, read_cell};
+use crate::text::{counted, folded, listed, quoted};
+use hedgerow::Monitor;
+use hedgerow::rank::Meeting;
+use std::collections::BTreeMap;
+
+/// The first side's points: 1, ½ or 0. `None` for a battle with no result.
+type Points = Option<f64>;
+
+pub(super) fn read(source: Source, log: Log, options: &Options, monitor: &Monitor) -> Result<Results> {
+    let want = |column: usize| match () {
+        () if log.results.len() == 2 && log.results.contains(&column) => Want::Number,
+        () if log.sides.contains(&column) || log.results.contains(&column) => Want::Key,
+        () => Want::Skip,
+    };
+    let wants = (0..source.heading.names.len()).map(want).collect();
+    let table = source.read(wants, monitor)?;
+    let sides = log.sides.map(|column| table.keys(column).as_text());
+    let names = sorted(sides.iter().flat_map(|own| own.entries()));
+    let numbers = log.sides.map(|column| table.keys(column).map(|name| place(&names, name)));
+    let battle = |row: usize| [numbers[0][row], numbers[1][row]];
+    let points = match log.results[..] {
+        [] => vec![Some(1.0); table.rows],
+        [column] => verdicts(&table, (&log, column), |row| battle(row).map(|agent| &*names[agent]))?,
+        [first, second, ..] => {
+            [first, second]
+                .into_iter()
+                .try_for_each(|column| table.check_numbers(column, ", or leave it empty"))?;
+            let order = |(own, other): (f64, f64)| Some(f64::from(own.partial_cmp(&other)? as i8 + 1) / 2.0);
+            table.values(first).zip(table.values(second)).map(order).collect()
+        }
+    };
+
+    let (mut pairs, mut skipped) = (BTreeMap::<[usize; 2], [f64; 3]>::new(), [0; 2]);
+    for (row, points) in points.into_iter().enumerate() {
+        let (agents, points) =
+            (battle(row), points.map(|own| if options.minimize { 1.0 - own } else { own }));
+        match points {
+            None => skipped[0] += usize::from(agents.iter().any(|&agent| !names[agent].is_empty())),
+            Some(_) if agents.iter().any(|&agent| names[agent].is_empty()) => {
+                refuse!("{}: a side has no name; fill it in, or delete the row", table.place(Row(row)))
+            }
+            Some(_) if agents[0] == agents[1] => skipped[1] += 1,
+            Some(points) => {
+                // A part of a point is a draw for as much as it can be, in whole millionths so that sums are exact.
+                let (counts, won) = (pairs.entry(agents).or_default(), ((2.0 * points - 1.0) * 1e6).round());
+                *counts =
+                    [counts[0] + won.max(0.0), counts[1] + (-won).max(0.0), counts[2] + 1e6 - won.abs()];
+            }
+        }
+    }
+    let agents = sorted(pairs.keys().flatten().map(|&agent| &*names[agent]));
+    let meeting = |(pair, [won, lost, drawn]): ([usize; 2], [f64; 3])| {
+        Meeting::new(pair.map(|agent| place(&agents, &names[agent])), [won / 1e6, lost / 1e6], drawn / 1e6)
+    };
+    let meetings = pairs.into_iter().map(meeting).collect();
+    let columns = |columns: &[usize]| listed(columns.iter().map(|&column| &table.columns[column].name));
+    let result = if log.results.is_empty() {
+        "the first wins".into()
+    } else {
+        format!("result {}", columns(&log.results))
+    };
+    let left_out =
+        skipped.into_iter().zip(["with no result", "of an agent against itself"]).filter(|own| own.0 > 0);
+    let left_out = left_out.map(|(count, why)| format!("left out {} {why}", counted(count, "battle")));
+    let warnings = table.remarks.iter().cloned().chain(left_out).collect();
+    Ok(Results {
+        meetings,
+        ..Results::new(Kind::Battles, agents, format!("sides {}; {result}", columns(&log.sides)), warnings)
+    })
+}
+
+/// Reads a column that names the winner, or its side, or gives the first side's points.
+fn verdicts<'a>(
+    table: &Table,
+    (log, column): (&Log, usize),
+    agents: impl Fn(usize) -> [&'a str; 2],
+) -> Result<Vec<Points>> {
+    let (cells, sides) =
+        (table.keys(column).as_text(), log.sides.map(|side| folded(&table.columns[side].name)));
+    let cell = |row: usize| cells.entry(cells.codes[row] as usize).trim();
+    let by_name = |row: usize| {
+        agents(row).iter().position(|name| *name == cell(row) || folded(name) == folded(cell(row)))
+    };
+    let is_winner = folded(&table.columns[column].name) == "winner";
+    let words: Vec<_> = cells.entries().map(|cell| by_word(&folded(cell), &sides, !is_winner)).collect();
+    let word = |row: usize| words[cells.codes[row] as usize];
+    // Agents may well be called a, b, 0 or 1, so one reading must do for the whole column.
+    let names_all =
+        (0..table.rows).all(|row| matches!(word(row), Some(None | Some(0.5))) || by_name(row).is_some());
+    let points = |row: usize| {
+        let named = || by_name(row).map(|side| Some(1.0 - side as f64));
+        let found = if names_all && is_winner { named().or(word(row)) } else { word(row).or_else(named) };
+        let Some(points) = found else {
+            refuse!(
+                "{}: {} does not say who won; write the winner's name, {}, {} or tie (or the first side's points, in a column named score)",
+                table.cell(Row(row), column),
+                quoted(cell(row)),
+                quoted(&table.columns[log.sides[0]].name),
+                quoted(&table.columns[log.sides[1]].name)
+            );
+        };
+        Ok(points)
+    };
+    (0..table.rows).map(points).collect()
+}
+
+/// A number `may_be_points`, but under the name `winner` it could be the side's number too.
+fn by_word(cell: &str, sides: &[String; 2], may_be_points: bool) -> Option<Points> {
+    let is_side = |side: usize| {
+        let (own, other) = (&sides[side], &sides[1 - side]);
+        let is_its_word =
+            own.split('_').any(|word| word == cell) && !other.split('_').any(|word| word == cell);
+        let is_initial = cell.len() == 1 && own.starts_with(cell) && !other.starts_with(cell);
+        own == cell || (is_its_word || is_initial) && cell.parse::<f64>().is_err()
+    };
+    let is_draw = ["tie", "draw", "both", "neither", "equal"].iter().any(|word| cell.starts_with(word));
+    Some(Some(match cell {
+        _ if is_side(0) => 1.0,
+        _ if is_side(1) => 0.0,
+        _ if is_draw => 0.5,
+        "1/2-1/2" | "½-½" | "0.5-0.5" | "d" => 0.5,
+        "1-0" | "win" => 1.0,
+        "0-1" | "loss" => 0.0,
+        _ if is_missing(cell) || cell == "*" => return Some(None),
+        _ => match read_cell(cell, None) {
+            Cell::Number(points) if may_be_points && (0.0..=1.0).contains(&points) => points,
+            _ => return None,
+        },
+    }))
+}
