@@ -72,7 +72,19 @@ def test_a_late_or_lost_reward_makes_no_arm_look_better(method, delay):
         if now in due:
             bandit.reward(*due.pop(now))
         chosen += decision.index
-    assert bandit.method == method and chosen < 500
+    assert bandit.method == method and chosen / 10_000 < 0.08
+
+
+def test_one_straggler_among_lost_rewards_does_not_hide_a_change():
+    bandit, chosen = hr.Bandit(2), []
+    for now, (coin, lost) in enumerate(np.random.default_rng(0).random((16_000, 2))):
+        decision = bandit.choose()
+        if now and lost > 0.002:
+            bandit.reward(decision.id, coin < (0.7 if decision.index == (now > 11_000) else 0.3))
+        if now == 10_000:
+            bandit.reward(0, 1)
+        chosen.append(decision.index)
+    assert np.mean(chosen[12_000:]) > 0.95
 
 
 @pytest.mark.parametrize("method", ["auto", "exp3"])

@@ -91,6 +91,9 @@ def test_a_bandit_goes_on(tmp_path, name):
     hr.Bandit.load(FOLDER / f"{name}.state").save(tmp_path / "s")
     bandit = hr.Bandit.load(tmp_path / "s")
     bandit.reward(10, 1.0)
+    # The release that gave these numbers took a waiting reward for the best.
+    bandit.reward(11, 2.0)
+    assert bandit.method == name
     for expected in case["decisions"]:
         decision = bandit.choose(case["advice"])
         bandit.reward(decision.id, 0.7 * decision.index)

@@ -164,7 +164,7 @@ def test_hedge_and_bandit(cli):
         hr.inspect(cli.folder / "s").next_weights == whole.next_weights == batch.weights
         and whole.regret == batch.regret
     )
-    bandit = hr.Bandit(3, seed=1)
+    bandit = hr.Bandit(3, method="exp3", seed=1)
     decision = bandit.choose()
     bandit = pickle.loads(pickle.dumps(bandit))
     bandit.reward(decision.id, 0)

@@ -69,8 +69,13 @@ def test_a_log_gives_one_ranking_in_any_order_and_spelling(cli):
         {"white": a, "black": b, "result": np.where(draw, "1/2-1/2", np.where(first, "1-0", "0-1"))},
         {"home_team": a, "away_team": b, "home_goals": 4 * points, "away_goals": np.full(len(a), 2)},
         {"model_a": a, "model_b": b, "score": points},
+        {"model_a": a, "model_b": b, "result": 2 * points - 1},
+        {"visitor": b, "home": a, "score1": 1 - points, "score2": points},
+        {"team1": a, "team2": b, "wins1": 1 * first, "wins2": 1 * (points == 0), "draws": 1 * draw},
     ]:
         assert hr.rank(other, threads=1).agents == expected
+    goals = {"home": a, "away": b, "away_score": 1 - points, "home_score": points}
+    assert hr.rank(goals).agents == hr.rank(goals, sides=["away", "home"]).agents == expected
     odd = log.set_axis(["host", "guest", "verdict"], axis=1).assign(verdict=points)
     assert hr.rank(odd, sides=["host", "guest"], winner="verdict").agents == expected
 
@@ -87,6 +92,22 @@ def test_counts_and_rates_are_read_as_such():
         assert result.kind == "rates" and result.resamples == 0
         np.testing.assert_allclose(table(result)[["rating", "nash_rating"]], expected[["rating", "nash_rating"]])
     assert hr.rank(rates - 0.5).kind == "margins"
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_crosstab_may_have_totals_and_lack_who_never_won():
+    log = pd.DataFrame({"winner": list("aaabbcbaa"), "loser": list("bcdcddabd")})
+    expected = hr.rank(log).agents
+    assert hr.rank(log, sides=["loser", "winner"]).agents == expected
+    for margins in (False, True):
+        assert hr.rank(pd.crosstab(log.winner, log.loser, margins=margins)).agents == expected
+
+
+def test_rarely_seen_agents_do_not_shift_the_others_intervals():
+    log, _ = battles(count=3000)
+    rare = pd.DataFrame({"model_a": "m00", "model_b": [f"once{at}" for at in range(30)], "winner": "model_a"})
+    found = table(hr.rank(pd.concat([log, rare]))).iloc[:6]
+    assert ((found.low + found.high) / 2 - found.rating).abs().max() < 5 and (found.high - found.low).max() < 70
 
 
 def cycle():
@@ -143,11 +164,32 @@ def test_scores_are_scaled_and_read_in_any_layout():
         hr.rank(seeds),
         hr.rank(scores.assign(again=scores.t0)),
         hr.rank(scores.to_numpy()),
+        hr.rank((-long).rename("test rmse").reset_index()),
     ]:
         np.testing.assert_allclose(table(result).nash_rating, expected.nash_rating, atol=1e-8)
+    means = scores.mean(axis=1)
+    board = scores.assign(place=means.rank(), **{"params (M)": [7, 13, 70, 1, 3], "Average of 9": means + 0.01})
+    for other in (board, pd.concat([scores, scores.sum().to_frame("Total").T])):
+        with pytest.warns(UserWarning, match="left out"):
+            assert table(hr.rank(other)).equals(expected)
+    assert hr.rank(scores, order="mean").agents[0].name == expected.mean_score.idxmax()
     scaled = (scores - scores.min()) / (scores.max() - scores.min())
     assert expected.nash_rating.max() == pytest.approx(hr.solve(scaled).value)
     np.testing.assert_allclose(expected.mean_score, scaled.mean(axis=1))
+
+
+def test_a_winners_name_is_no_side_and_no_draw():
+    named = {"model_a": list("abbb"), "model_b": list("baaa"), "result": list("aaab")}
+    mixed = {"left": ["tiger"] * 3, "right": ["drawbot"] * 3, "winner": ["tiger", "drawbot", "left"]}
+    for log, odds in ((named, 3), (mixed, 2)):
+        first, second = hr.rank(log).agents
+        assert first.name in ("a", "tiger") and first.rating - second.rating == pytest.approx(POINTS * np.log(odds))
+
+
+def test_a_few_tasks_prove_no_lead_and_huge_counts_are_fitted():
+    result = hr.rank({"model": ["a", "b"], "sums": [0.9001, 0.9], "words": [0.71, 0.7]})
+    assert result.agents[0].low is None and "may be chance" in repr(result)
+    assert hr.rank(np.array([[0, 1e10], [0, 0]]), kind="counts").leaders == ["0"]
 
 
 def test_an_unbeaten_agent_and_separate_leagues():
@@ -164,7 +206,10 @@ def test_an_unbeaten_agent_and_separate_leagues():
         ("left,right,winner\na,b,left\n,b,left\n", ["row 3", "no name"]),
         ("left,right\na,b\n", ["--winner"]),
         ("model_a,model_b,winner\nx,y,1\ny,x,0\n", ["does not say who won"]),
-        ("agent,t1,t2\na,1,2\na,2,3\nb,1,1\n", ["two rows"]),
+        ("agent,t1,t2\na,1,2\na,2,3\nb,1,1\n", ["several rows"]),
+        (",a,b,c\na,0.5,0.6,0.7\nb,0.4,0.5,0.6\nsea,0.3,0.4,0.5\n", ["but for c, sea"]),
+        ("model,t1,t2\na,68(7),1(1)\nb,61(2),2(1)\n", ["t1, t2", "plain number"]),
+        ("model,task,metric,value\n" + "".join(f"{a},t,{m},1\n" for a in "ab" for m in "xy"), ['"metric"']),
         ("agent,t1,t2\na,1,2\n", ["from 2 to 2,000"]),
     ],
 )

@@ -176,6 +176,19 @@ def test_wins_are_not_taken_for_payoffs_nor_a_log_for_a_matrix(cli):
         assert "hedgerow rank" in cli.error("solve", cli.write("t.csv", text))
 
 
+@pytest.mark.parametrize(("cells", "value"), [((0.9, 0.8), 0.72 / 1.7), ((-1, -3), -0.75), ((2, 3), 1.2)])
+def test_a_small_game_with_a_diagonal_of_0_is_no_tournament(cells, value):
+    game = pd.DataFrame([[0, cells[0]], [cells[1], 0]], ["left", "right"], ["left", "right"])
+    assert hr.solve(game).value == pytest.approx(value)
+
+
+def test_one_huge_payoff_does_not_hide_the_greatest_entropy():
+    game = np.array([[-1e4, 1, 1, 0], [1, 0, 0, 0], [0, 1, 1, 0]])
+    for order in ([0, 1, 2], [1, 0, 2], [2, 1, 0]):
+        found = hr.solve(game[order], select="max-entropy").row_strategy
+        np.testing.assert_allclose(found, np.array([5e-5, 0.50021, 0.49974])[order], atol=1e-5)
+
+
 def test_a_batch_gives_each_games_solution():
     games = np.random.default_rng(0).normal(size=(50, 3, 4))
     batch = pickle.loads(pickle.dumps(hr.solve(np.asfortranarray(games), minimize=True)))

@@ -91,7 +91,7 @@ def solve_batch(
 
 
 def _batch(games: Any, options: dict[str, Any]) -> Solutions:
-    payoffs = np.require(floats(games, "games"), requirements="CA")
+    payoffs = np.require(floats(games, "games"), requirements=["C", "A"])
     if payoffs.ndim != 3 or 0 in payoffs.shape[1:]:
         raise ValueError(f"a batch must have the shape (games, rows, columns), not {payoffs.shape}")
     if "report" in options:

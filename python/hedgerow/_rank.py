@@ -22,7 +22,7 @@ class Ranking(Result):
     disagree: bool
     """Whether the equilibrium leaves out the agent with the best rating or mean score."""
     kind: _Kind
-    order: Literal["rating", "nash"]
+    order: Literal["rating", "nash", "mean"]
     tasks: list[Task]
     resamples: int
     missing_pairs: float | None
@@ -37,7 +37,7 @@ class Ranking(Result):
 def rank(
     table: Any,
     *,
-    order: Literal["rating", "nash"] | None = None,
+    order: Literal["rating", "nash", "mean"] | None = None,
     resamples: int | None = None,
     kind: _Kind | None = None,
     sides: Names | None = None,

@@ -14,8 +14,22 @@ use std::collections::BTreeMap;
 /// The first side's points: 1, ½ or 0. `None` for a battle with no result.
 type Points = Option<f64>;
 
+/// The first side's wins, losses and draws.
+type Outcome = Option<[f64; 3]>;
+
+/// A part of a point is a draw for as much as it can be.
+fn battle_of(points: f64) -> [f64; 3] {
+    let lead = 2.0 * points - 1.0;
+    [lead.max(0.0), (-lead).max(0.0), 1.0 - lead.abs()]
+}
+
 pub(super) fn read(source: Source, log: Log, options: &Options, monitor: &Monitor) -> Result<Results> {
+    // A row may sum up a pair's battles.
+    let names: Vec<_> = source.heading.names.iter().map(|name| folded(name)).collect();
+    let are_counts = log.results.len() == 2 && log.results.iter().all(|&own| names[own].contains("wins"));
+    let draws = names.iter().position(|name| are_counts && ["ties", "draws"].contains(&&**name));
     let want = |column: usize| match () {
+        () if Some(column) == draws => Want::Number,
         () if log.results.len() == 2 && log.results.contains(&column) => Want::Number,
         () if log.sides.contains(&column) || log.results.contains(&column) => Want::Key,
         () => Want::Skip,
@@ -26,33 +40,46 @@ pub(super) fn read(source: Source, log: Log, options: &Options, monitor: &Monito
     let names = sorted(sides.iter().flat_map(|own| own.entries()));
     let numbers = log.sides.map(|column| table.keys(column).map(|name| place(&names, name)));
     let battle = |row: usize| [numbers[0][row], numbers[1][row]];
-    let points = match log.results[..] {
-        [] => vec![Some(1.0); table.rows],
-        [column] => verdicts(&table, (&log, column), |row| battle(row).map(|agent| &*names[agent]))?,
+    let outcomes: Vec<Outcome> = match log.results[..] {
+        [] => vec![Some(battle_of(1.0)); table.rows],
+        [column] => {
+            let points = verdicts(&table, (&log, column), |row| battle(row).map(|agent| &*names[agent]))?;
+            points.into_iter().map(|own| own.map(battle_of)).collect()
+        }
         [first, second, ..] => {
-            [first, second]
-                .into_iter()
-                .try_for_each(|column| table.check_numbers(column, ", or leave it empty"))?;
-            let order = |(own, other): (f64, f64)| Some(f64::from(own.partial_cmp(&other)? as i8 + 1) / 2.0);
-            table.values(first).zip(table.values(second)).map(order).collect()
+            let mut columns = [first, second].into_iter().chain(draws);
+            columns.try_for_each(|column| table.check_numbers(column, ", or leave it empty"))?;
+            let outcome = |row: usize| {
+                let [own, other] = [first, second].map(|column| table.number(row, column));
+                let (order, drawn) =
+                    (own.partial_cmp(&other)?, draws.map_or(0.0, |at| table.number(row, at)));
+                Some(if are_counts {
+                    [own, other, drawn.max(0.0)]
+                } else {
+                    battle_of(f64::from(order as i8 + 1) / 2.0)
+                })
+            };
+            (0..table.rows).map(outcome).collect()
         }
     };
 
     let (mut pairs, mut skipped) = (BTreeMap::<[usize; 2], [f64; 3]>::new(), [0; 2]);
-    for (row, points) in points.into_iter().enumerate() {
-        let (agents, points) =
-            (battle(row), points.map(|own| if options.minimize { 1.0 - own } else { own }));
-        match points {
+    for (row, outcome) in outcomes.into_iter().enumerate() {
+        let agents = battle(row);
+        match outcome {
             None => skipped[0] += usize::from(agents.iter().any(|&agent| !names[agent].is_empty())),
             Some(_) if agents.iter().any(|&agent| names[agent].is_empty()) => {
                 refuse!("{}: a side has no name; fill it in, or delete the row", table.place(Row(row)))
             }
             Some(_) if agents[0] == agents[1] => skipped[1] += 1,
-            Some(points) => {
-                // A part of a point is a draw for as much as it can be, in whole millionths so that sums are exact.
-                let (counts, won) = (pairs.entry(agents).or_default(), ((2.0 * points - 1.0) * 1e6).round());
-                *counts =
-                    [counts[0] + won.max(0.0), counts[1] + (-won).max(0.0), counts[2] + 1e6 - won.abs()];
+            Some(counts) if counts.iter().any(|&count| count < 0.0) => {
+                refuse!("{}: a count of wins is negative; correct it", table.place(Row(row)))
+            }
+            Some([won, lost, drawn]) => {
+                // In whole millionths, sums are exact.
+                let counts = if options.minimize { [lost, won, drawn] } else { [won, lost, drawn] };
+                let sums = pairs.entry(agents).or_default();
+                sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += (count * 1e6).round());
             }
         }
     }
@@ -90,14 +117,21 @@ fn verdicts<'a>(
         agents(row).iter().position(|name| *name == cell(row) || folded(name) == folded(cell(row)))
     };
     let is_winner = folded(&table.columns[column].name) == "winner";
-    let words: Vec<_> = cells.entries().map(|cell| by_word(&folded(cell), &sides, !is_winner)).collect();
+    let is_signed = cells.entries().any(|cell| cell.parse() == Ok(-1.0));
+    let read = |cell: &str| match cell.parse::<f64>() {
+        Ok(sign) if is_signed && !is_winner && sign.abs() <= 1.0 => Some(Some((sign + 1.0) / 2.0)),
+        _ => by_word(&folded(cell), &sides, !is_winner),
+    };
+    let words: Vec<_> = cells.entries().map(read).collect();
     let word = |row: usize| words[cells.codes[row] as usize];
     // Agents may well be called a, b, 0 or 1, so one reading must do for the whole column.
     let names_all =
         (0..table.rows).all(|row| matches!(word(row), Some(None | Some(0.5))) || by_name(row).is_some());
     let points = |row: usize| {
         let named = || by_name(row).map(|side| Some(1.0 - side as f64));
-        let found = if names_all && is_winner { named().or(word(row)) } else { word(row).or_else(named) };
+        let is_text = cell(row).parse::<f64>().is_err();
+        let is_name = names_all && (is_winner || is_text) || is_text && word(row) == Some(Some(0.5));
+        let found = if is_name { named().or(word(row)) } else { word(row).or_else(named) };
         let Some(points) = found else {
             refuse!(
                 "{}: {} does not say who won; write the winner's name, {}, {} or tie (or the first side's points, in a column named score)",

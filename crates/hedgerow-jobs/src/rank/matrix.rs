@@ -1,19 +1,24 @@
 //! What the numbers of a matrix are, as results.
 
 use super::options::Kind;
-use super::results::{Results, sorted};
+use super::results::{Results, place, sorted};
 use crate::Result;
 use crate::error::refuse;
-use crate::schema::contests::{Square, is_count, opposites};
+use crate::schema::contests::{Square, is_count, matching_columns, opposites};
+use crate::schema::totals::{ROUNDING, end_in_totals, suggests_total};
 use crate::text::{counted, listed, quoted};
-use hedgerow::rank::Meeting;
+use hedgerow::rank::{MOST_AGENTS, Meeting};
 
+#[derive(Default)]
 pub(super) struct Matrix {
     pub rows: Vec<String>,
     pub columns: Vec<String>,
     pub values: Vec<f64>,
     /// Whether both sides' names came from the table.
     pub is_labelled: bool,
+    /// For a list: which columns it came from, and whether its scores are named as errors.
+    pub reading: Option<String>,
+    pub are_errors: bool,
     pub warnings: Vec<String>,
 }
 
@@ -30,8 +35,56 @@ impl Matrix {
             rows,
             columns,
             is_labelled: self.is_labelled,
+            reading: self.reading.clone(),
+            are_errors: self.are_errors,
             warnings: self.warnings.clone(),
         }
+    }
+
+    /// Drops a last row of sums or means, and a last column of the same name.
+    pub fn drop_totals(&mut self) {
+        let width = self.columns.len();
+        let lines = (0..width).map(|column| self.values[column..].iter().step_by(width).copied());
+        let is_named = self.reading.is_none() && self.rows.len() > 2 && width > 0;
+        if is_named && suggests_total(&self.rows[self.rows.len() - 1]) && end_in_totals(lines, ROUNDING) {
+            let label = self.rows.pop().unwrap_or_default();
+            self.columns.pop_if(|last| *last == label);
+            let kept = self.values.chunks(width).take(self.rows.len());
+            self.values = kept.flat_map(|row| &row[..self.columns.len()]).copied().collect();
+            self.warnings.push(format!("{} holds totals, and was left out", quoted(&label)));
+        }
+    }
+
+    /// A count of winners against losers has no row for who never won, and no column for who never lost.
+    pub fn completed(self, name: &str, kind: Option<Kind>) -> Result<Self> {
+        let all = sorted(self.rows.iter().chain(&self.columns).map(String::as_str));
+        let shared = (self.rows.len() + self.columns.len()).saturating_sub(all.len());
+        let is_between_agents =
+            2 * shared > self.rows.len().min(self.columns.len()) || kind.is_some() && shared > 0;
+        let are_numbered = all.iter().all(|own| own.parse::<u64>().is_ok()) && kind.is_none();
+        if !self.is_labelled
+            || !is_between_agents
+            || are_numbered
+            || matching_columns(&self.rows, &self.columns).is_some()
+        {
+            return Ok(self);
+        }
+        let [rows, columns] =
+            [&self.rows, &self.columns].map(|own| Vec::from_iter(own.iter().map(|own| place(&all, own))));
+        let lone =
+            listed((0..all.len()).filter(|at| rows.contains(at) != columns.contains(at)).map(|at| &all[at]));
+        let are_counts = self.values.iter().all(|&own| own.is_nan() || is_count(own));
+        if !kind.map_or(are_counts, |kind| kind == Kind::Counts) || all.len() > MOST_AGENTS {
+            refuse!(
+                "{name}: the rows and the columns name the same agents, but for {lone}; mend those, or set --kind scores"
+            );
+        }
+        let mut values = vec![0.0; all.len() * all.len()];
+        let places = rows.iter().flat_map(|row| columns.iter().map(move |column| (row, column)));
+        places.zip(&self.values).for_each(|((row, column), &count)| values[row * all.len() + column] = count);
+        let mut warnings = self.warnings;
+        warnings.push(format!("with no row, an agent never won, and with no column it never lost: {lone}"));
+        Ok(Self { rows: all.clone(), columns: all, values, warnings, ..self })
     }
 
     /// What a square holds, if it is results between agents.
@@ -102,6 +155,7 @@ impl Matrix {
     }
 
     pub fn scores(mut self, name: &str, minimize: bool) -> Result<Results> {
+        let minimize = minimize || self.are_errors;
         let (width, sign) = (self.columns.len(), if minimize { -1.0 } else { 1.0 });
         let has_gap = |task: &usize| self.values[*task..].iter().step_by(width).any(|score| score.is_nan());
         let (gappy, mut tasks): (Vec<_>, Vec<_>) = (0..width).partition(has_gap);
@@ -121,7 +175,11 @@ impl Matrix {
         tasks.sort_by_key(|&task| &self.columns[task]);
         let values = rows.iter().flat_map(|row| tasks.iter().map(move |task| row * width + task));
         let values = values.map(|at| sign * self.values[at]).collect();
-        let reading = format!("{} is better", if minimize { "lower" } else { "higher" });
+        let reading = self
+            .reading
+            .take()
+            .unwrap_or_else(|| format!("tasks {}", listed(tasks.iter().map(|&task| &self.columns[task]))));
+        let reading = format!("{reading}; {} is better", if minimize { "lower" } else { "higher" });
         let (agents, tasks) = (
             sorted(self.rows.iter().map(String::as_str)),
             tasks.iter().map(|&task| self.columns[task].clone()),

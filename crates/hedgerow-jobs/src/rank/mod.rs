@@ -7,6 +7,7 @@ mod report;
 mod results;
 mod summary;
 mod table;
+mod tasks;
 mod text;
 
 pub use options::Options;
@@ -35,6 +36,9 @@ pub fn run(input: &Input, options: &Options, monitor: &Monitor) -> Result<Summar
     let Results { kind, meetings, values, .. } = &results;
     if options.order == Some(Order::Rating) && matches!(kind, Kind::Margins | Kind::Scores) {
         misuse!("there are no battles to give a Bradley–Terry rating; leave out --order");
+    }
+    if options.order == Some(Order::Mean) && *kind != Kind::Scores {
+        misuse!("there are no scores on tasks to take the mean of; leave out --order");
     }
     // A resample solves a game between all agents.
     let agents = results.agents.len();
@@ -74,6 +78,8 @@ fn log_in(source: &Source, options: &Options) -> Result<Option<Log>> {
         .try_into()
         .ok()
         .or_else(|| Log::sides(&source.heading, holds_text).filter(|_| options.sides.is_empty()));
+    let sides =
+        sides.map(|own| if options.winner.is_empty() { Log::oriented(&source.heading, own) } else { own });
     let results = Some(results).filter(|own| (1..=2).contains(&own.len()));
     let results =
         results.or_else(|| Log::results(&source.heading, sides?).filter(|_| options.winner.is_empty()));
@@ -84,6 +90,10 @@ fn log_in(source: &Source, options: &Options) -> Result<Option<Log>> {
             misuse!("--sides and --winner must name different columns")
         }
         Some(log) if is_said || log.is_plausible(holds_text) => Ok(Some(log)),
+        None if sides.is_some_and(|own| is_said || own.into_iter().all(holds_text)) => refuse!(
+            "{}: the log has no plain result; name with --winner the column that says who won, or the two with each side's points",
+            source.name
+        ),
         _ if is_said || sides.is_some_and(|sides| sides.into_iter().all(holds_text)) => refuse!(
             "{}: a log needs two columns of agents and a result; name those with --sides, and with --winner the column that says who won or the two with each side's points",
             source.name

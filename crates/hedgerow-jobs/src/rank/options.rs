@@ -28,6 +28,8 @@ pub enum Order {
     Rating,
     /// The Nash rating
     Nash,
+    /// The mean of the scaled scores
+    Mean,
 }
 
 /// The options of `hedgerow rank`.

@@ -92,7 +92,13 @@ impl Summary {
         let has_ratings = !ratings.values.is_empty();
         let order = order.unwrap_or(if has_ratings { Order::Rating } else { Order::Nash });
         let (first, plain) = (
-            if order == Order::Rating { ratings } else { nash },
+            if order == Order::Nash {
+                nash
+            } else if has_ratings {
+                ratings
+            } else {
+                mean_scores
+            },
             if has_ratings { ratings } else { mean_scores },
         );
         let (ranks, plain_ranks, least) = (places(first), places(plain), margin(first));

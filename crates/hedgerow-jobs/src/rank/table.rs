@@ -3,6 +3,7 @@
 use super::matrix::Matrix;
 use super::options::{Kind, Options};
 use super::results::{Results, column_of, place, sorted};
+use super::tasks::{names_errors, names_repeats, names_tasks, take_others};
 use crate::Result;
 use crate::error::refuse;
 use crate::names::candidates;
@@ -15,13 +16,13 @@ use crate::text::{counted, folded, listed, quoted};
 use hedgerow::Monitor;
 use hedgerow::rank::MOST_AGENTS;
 
-const TASKS: [&str; 7] = ["task", "dataset", "benchmark", "game", "env", "environment", "problem"];
 const MOST_SCORES: usize = 50_000_000;
 
 pub(super) fn read(source: Source, options: &Options, monitor: &Monitor) -> Result<Results> {
     let (name, names) = (source.name.clone(), &source.heading.names);
     let is_named = |column: usize| !source.heading.indexes.contains(&column) || !is_unnamed(&names[column]);
-    let texts = || (0..names.len()).filter(|&column| source.holds_text(column) && !is_task(&names[column]));
+    let texts =
+        || (0..names.len()).filter(|&column| source.holds_text(column) && !names_tasks(&names[column]));
     let agent = match &options.agent {
         Some(given) => Some(column_of(&source, given, "--agent")?),
         None => texts().find(|&column| is_named(column)).or(texts().next()),
@@ -32,20 +33,25 @@ pub(super) fn read(source: Source, options: &Options, monitor: &Monitor) -> Resu
         Some(agent) => with_names(source, agent, options, monitor)?,
         None => bare(Labelled::read(source, options.labels, |_| true, monitor)?),
     };
+    matrix.drop_totals();
     if options.transpose {
         matrix = matrix.picked(|row, column| (column, row), true);
     }
     if let Some(twice) = sorted_twice(&matrix.rows) {
         refuse!(
-            "{name}: {} has two rows; keep one or, in a list of scores, name --task and --score",
+            "{name}: {} has several rows; keep one or, in a list of scores, name --task and --score",
             quoted(twice)
         );
     }
-    if matrix.rows.len() > MOST_AGENTS || matrix.rows.len() < 2 || matrix.columns.is_empty() {
-        refuse!(
-            "{name}: a ranking takes from 2 to 2,000 agents, each with some numbers, and there are {}",
-            matrix.rows.len()
-        );
+    if !(2..=MOST_AGENTS).contains(&matrix.rows.len()) {
+        refuse!("{name}: a ranking takes from 2 to 2,000 agents, and there are {}", matrix.rows.len());
+    }
+    if matrix.columns.is_empty() {
+        let left_out = matrix.warnings.last().map(|own| format!(" ({own})")).unwrap_or_default();
+        refuse!("{name}: no column holds scores{left_out}; write each as a plain number");
+    }
+    if options.kind != Some(Kind::Scores) {
+        matrix = matrix.completed(&name, options.kind)?;
     }
     let size = matrix.rows.len();
     let order = matching_columns(&matrix.rows, &matrix.columns);
@@ -66,10 +72,6 @@ pub(super) fn read(source: Source, options: &Options, monitor: &Monitor) -> Resu
     }
 }
 
-fn is_task(name: &str) -> bool {
-    folded(name).split('_').any(|word| TASKS.contains(&word))
-}
-
 fn sorted_twice(names: &[String]) -> Option<&str> {
     let mut seen = foldhash::HashSet::default();
     names.iter().map(|name| name.trim()).find(|name| !seen.insert(*name))
@@ -84,7 +86,7 @@ fn bare(Labelled { table, columns, row_labels, column_labels }: Labelled) -> Mat
         rows.unwrap_or_else(|| numbered(table.rows)),
         column_labels.unwrap_or_else(|| numbered(columns.len())),
     );
-    Matrix { rows, columns, values: table.numbers, is_labelled, warnings: table.remarks }
+    Matrix { rows, columns, values: table.numbers, is_labelled, warnings: table.remarks, ..Matrix::default() }
 }
 
 /// A table with a column of agents, and either a column for each task or a row for each score.
@@ -106,9 +108,12 @@ fn with_names(source: Source, agent: usize, options: &Options, monitor: &Monitor
         column != agent && !is_unnamed(&names[column]) && !ignored.contains(&folded(&names[column]))
     };
     let mut columns: Vec<_> = (0..names.len()).filter(is_free).collect();
+    let mut numeric =
+        columns.iter().copied().filter(|&own| !source.holds_text(own) && !names_repeats(&names[own]));
+    let score = score.or(numeric.next().filter(|_| numeric.next().is_none()));
     let others: Vec<_> = columns.iter().copied().filter(|&column| Some(column) != score).collect();
     let task = task
-        .or(others.iter().copied().find(|&own| is_task(&names[own])))
+        .or(others.iter().copied().find(|&own| names_tasks(&names[own])))
         .or(others.first().copied().filter(|_| others.len() == 1));
     let want = |column: usize| match () {
         () if column == agent => Want::Key,
@@ -128,7 +133,7 @@ fn with_names(source: Source, agent: usize, options: &Options, monitor: &Monitor
         refuse!("{}: the row names no agent; fill it in, or delete the row", table.cell(Row(row), agent));
     }
     if let Some((task, score)) = task.zip(score).filter(|_| sorted_twice(&rows).is_some()) {
-        return pivoted(table, &rows, [task, score]);
+        return pivoted(table, &rows, [agent, task, score], &others);
     }
     // Agents may be named like counters or totals.
     let is_agent = |column: &usize| rows.contains(&table.columns[*column].name);
@@ -136,23 +141,31 @@ fn with_names(source: Source, agent: usize, options: &Options, monitor: &Monitor
         .extract_if(.., |own| !is_agent(own) && (table.is_text(*own) || is_counter(&table, *own)))
         .collect();
     if !columns.iter().all(is_agent) {
+        if !columns.iter().any(is_agent) {
+            unused.extend(take_others(&table, &mut columns));
+        }
         unused.extend(take_total_columns(&table, &mut columns, None));
     }
     columns
         .iter()
         .try_for_each(|&column| table.check_numbers(column, ", or leave the column out with --ignore"))?;
     let name = |column: &usize| table.columns[*column].name.clone();
-    let left_out = (!unused.is_empty())
-        .then(|| format!("left out {}, which hold no results", listed(unused.iter().map(name))));
+    let left_out =
+        (!unused.is_empty()).then(|| format!("left out, as no tasks: {}", listed(unused.iter().map(name))));
     let values = (0..table.rows).flat_map(|row| columns.iter().map(move |&column| (row, column)));
     let (values, columns) =
         (values.map(|(row, column)| table.number(row, column)).collect(), columns.iter().map(name).collect());
     table.remarks.extend(left_out);
-    Ok(Matrix { rows, columns, values, is_labelled: true, warnings: table.remarks })
+    Ok(Matrix { rows, columns, values, is_labelled: true, warnings: table.remarks, ..Matrix::default() })
 }
 
 /// Several scores of one agent on one task, as from several seeds, are averaged.
-fn pivoted(table: Table, agents: &[String], [task, score]: [usize; 2]) -> Result<Matrix> {
+fn pivoted(
+    table: Table,
+    agents: &[String],
+    parts @ [_, task, score]: [usize; 3],
+    others: &[usize],
+) -> Result<Matrix> {
     table.check_numbers(score, ", or leave the cell empty")?;
     let (rows, columns) =
         (sorted(agents.iter().map(String::as_str)), sorted(table.keys(task).as_text().entries()));
@@ -165,13 +178,39 @@ fn pivoted(table: Table, agents: &[String], [task, score]: [usize; 2]) -> Result
         );
     }
     let cells = agents.iter().zip(table.keys(task).map(|name| place(&columns, name)));
-    let cells =
-        cells.map(|(agent, task)| place(&rows, agent) * columns.len() + task).zip(table.values(score));
+    let cells = Vec::from_iter(cells.map(|(agent, task)| place(&rows, agent) * columns.len() + task));
+    let name = |column: usize| &table.columns[column].name;
+    for &column in
+        others.iter().filter(|&&own| own != task && table.is_text(own) && !names_repeats(name(own)))
+    {
+        let (labels, mut first) = (table.keys(column).as_text(), foldhash::HashMap::default());
+        let varies =
+            cells.iter().zip(&labels.codes).any(|(cell, code)| *first.entry(cell).or_insert(code) != code);
+        if varies && 2 * labels.entries().count() <= table.rows {
+            refuse!(
+                "{}: an agent's scores on one task differ in {}; keep the rows of one, or --ignore that column to average over it",
+                table.name(),
+                quoted(name(column))
+            );
+        }
+    }
+    let cells = cells.into_iter().zip(table.values(score));
     let (mut cells, mut values): (Vec<_>, _) =
         (cells.filter(|own| !own.1.is_nan()).collect(), vec![f64::NAN; rows.len() * columns.len()]);
     cells.sort_unstable_by_key(|&(at, score)| (at, score.to_bits()));
     for own in cells.chunk_by(|a, b| a.0 == b.0) {
         values[own[0].0] = own.iter().map(|own| own.1).sum::<f64>() / own.len() as f64;
     }
-    Ok(Matrix { rows, columns, values, is_labelled: true, warnings: table.remarks })
+    let [agent, task, score] = parts.map(|column| listed([name(column)]));
+    let (reading, are_errors) =
+        (format!("agent {agent}; task {task}; score {score}"), names_errors(name(parts[2])));
+    Ok(Matrix {
+        rows,
+        columns,
+        values,
+        is_labelled: true,
+        reading: Some(reading),
+        are_errors,
+        warnings: table.remarks,
+    })
 }

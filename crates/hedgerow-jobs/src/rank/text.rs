@@ -28,7 +28,7 @@ impl Summary {
             format!("{} share the lead", listed(first))
         };
         match others {
-            [] if self.resamples > 0 => format!("{lead}, clearly."),
+            [] if self.resamples > 0 && tied == 1 => format!("{lead}, clearly."),
             [] => format!("{lead}."),
             _ => format!("{lead}, but the data cannot rule out {}.", listed(others)),
         }
@@ -85,10 +85,11 @@ impl Summary {
         let notes = [
             (self.resamples > 0).then(|| format!("Intervals and places hold 95% of {} resamples.", grouped(self.resamples))),
             (self.kind == Kind::Rates).then(|| "Win rates do not say how many battles there were, so there are no intervals.".into()),
+            (self.kind == Kind::Scores && self.resamples == 0).then(|| "The lead may be chance: intervals need resamples, and six tasks that tell agents apart.".into()),
             (self.kind == Kind::Scores).then(|| "Each task is scaled so that its worst agent has 0 and its best 1.".into()),
             missing.map(|share| format!("{} of the pairs never met, and have the win rate that their ratings give.", percent(share))),
             self.prior_battles.map(|count| {
-                format!("For the Nash rating, each pair's record is joined by {} battles at the odds of their ratings.", rounded(count, 2))
+                format!("For the Nash rating, each pair's record is joined by about {} at the odds of their ratings.", counted(count.round() as usize, "battle"))
             }),
             self.is_anchored.then(|| "Some agents never lost to the rest, or never beat them, so each got one imagined draw.".into()),
             (!self.clones.is_empty()).then(|| {
@@ -117,7 +118,7 @@ impl Summary {
                 ),
                 ("rating", own.rating.map(points)),
                 ("interval", span(own.rating.and(own.low.zip(own.high)), &points)),
-                ("mean score", own.mean_score.map(|score| format!("{score:.3}"))),
+                ("mean scaled score", own.mean_score.map(|score| format!("{score:.3}"))),
                 ("Nash rating", Some(self.nash(own.nash_rating))),
                 ("interval", span(own.nash_low.zip(own.nash_high), &|value| self.nash(value))),
                 ("Nash weight", Some(percent(own.nash_weight))),

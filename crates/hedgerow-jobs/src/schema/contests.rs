@@ -15,9 +15,9 @@ const SIDES: [[&str; 2]; 9] = [
     ["first", "second"],
     ["winner", "loser"],
 ];
-const RESULTS: [&str; 5] = ["winner", "result", "outcome", "score", "preference"];
+const RESULTS: [&str; 6] = ["winner", "result", "outcome", "score", "preference", "ftr"];
 /// The stems of a pair of columns that hold each side's points, or a 1 for the winner.
-const POINTS: [&str; 5] = ["score", "goal", "points", "pts", "winner"];
+const POINTS: [&str; 6] = ["score", "goal", "points", "pts", "winner", "wins"];
 const SCORES: [&str; 6] = ["score", "value", "reward", "return", "accuracy", "result"];
 
 /// A wider table is a matrix.
@@ -49,13 +49,35 @@ impl Log {
             .filter(|log| log.is_plausible(holds_text))
     }
 
+    /// The sides in the order in which a result that no option names speaks of them.
+    pub fn oriented(heading: &Heading, [first, second]: [usize; 2]) -> [usize; 2] {
+        let names: Vec<_> = heading.names.iter().map(|name| folded(name)).collect();
+        let mut known = pairs(&names).map(|own| own.1);
+        match known.find(|own| *own == [first, second] || *own == [second, first]) {
+            Some(known) => known,
+            None if names[first].contains("winner") => [first, second],
+            None if names[second].contains("winner") || second < first => [second, first],
+            None => [first, second],
+        }
+    }
+
     pub fn results(heading: &Heading, sides: [usize; 2]) -> Option<Vec<usize>> {
         let names: Vec<_> = heading.names.iter().map(|name| folded(name)).collect();
         let named = RESULTS.iter().find_map(|word| names.iter().position(|name| name == word));
         Some(match (named, pairs(&names).find(|(stem, _)| are_points(stem))) {
             _ if names[sides[0]].contains("winner") => Vec::new(),
             (Some(column), _) if names[column] == "winner" => vec![column],
-            (_, Some((_, columns))) => columns.to_vec(),
+            (_, Some((stem, [first, second]))) => {
+                // Points that are not named for the sides go by the order of the columns.
+                let word = names[first].replacen(stem, "", 1);
+                let is_named = names[sides[0]].starts_with(&word) || names[sides[0]].ends_with(&word);
+                let is_named = is_named && pairs(&names).any(|own| own.1 == sides);
+                if is_named || (first < second) == (sides[0] < sides[1]) {
+                    vec![first, second]
+                } else {
+                    vec![second, first]
+                }
+            }
             (column, None) => vec![column?],
         })
     }

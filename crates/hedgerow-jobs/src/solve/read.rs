@@ -4,7 +4,7 @@ use super::named_game::NamedGame;
 use super::options::Options;
 use super::{market, nfg, npy};
 use crate::error::refuse;
-use crate::schema::contests::{Log, Square, matching_columns, opposites, score_column};
+use crate::schema::contests::{Log, Square, is_count, matching_columns, opposites, score_column};
 use crate::schema::labelled::Labelled;
 use crate::table::{HeaderKind, Source, Stream};
 use crate::{Input, Result};
@@ -67,7 +67,7 @@ fn from_table(source: Source, options: &Options) -> Result<NamedGame<'static>> {
         refuse!(
             "{}: the payoff is missing or NaN; fill it in (win rates or margins may leave the whole diagonal blank, if \
              rows and columns have the same names in order, and opposite cells have one sum), or use `hedgerow rank` if \
-             these agents never met",
+             these agents never met, or --as-is if a 0 is a payoff and no count of wins",
             matrix.cell(at)
         );
     }
@@ -94,12 +94,17 @@ fn as_tournament(payoffs: &mut [f64], size: usize, are_named: bool) -> Option<&'
     };
     let is_game = opposites(payoffs, size).all(|[own, other]| own == other)
         || size > 2 && (lines_are_flat([size, 1]) || lines_are_flat([1, size]));
+    let are_shares = |sum: f64| {
+        let cells = || opposites(payoffs, size).flatten().filter(|own| !own.is_nan());
+        cells().all(|own| own >= 0.0) && (sum == 1.0 || sum == 100.0 || size > 2 && cells().all(is_count))
+    };
     let (draw, remark) = match Square::of(payoffs, size) {
         Square::Constant(sum) if is_blank || sum == 0.0 => (sum / 2.0, None),
-        Square::Constant(sum) if !is_game => {
+        // Two cells always have some sum, and a win rate is not negative.
+        Square::Constant(sum) if !is_game && are_shares(sum) => {
             (sum / 2.0, Some("these are results between agents, so the diagonal was taken as draws"))
         }
-        Square::Counts if are_named && !is_game => {
+        Square::Counts if are_named && !is_game && size > 2 => {
             let counts = payoffs.to_vec();
             let rate = |at: usize| counts[at] / (counts[at] + counts[at % size * size + at / size]);
             payoffs.iter_mut().enumerate().for_each(|(at, payoff)| *payoff = rate(at));

@@ -67,7 +67,7 @@ impl Cells {
 
     /// The share of the weight that says 1.
     fn vote(&self) -> f64 {
-        let weights = exponential_weights(&self.exponents);
+        let (weights, _) = exponential_weights(&self.exponents);
         let add = |(ones, all), (weight, label)| (ones + weight * label, all + weight);
         let (ones, all) = weights.iter().zip(&self.labels).fold((0.0, 0.0), add);
         ones / all

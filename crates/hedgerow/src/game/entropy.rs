@@ -138,12 +138,17 @@ impl Player<'_> {
 
 /// Maximises the entropy of a point's first `count` entries along `directions`, and keeps all entries positive.
 fn follow_barrier(point: &mut [f64], count: usize, directions: &[Vec<f64>], monitor: &Monitor) -> Option<()> {
+    let mut last = 0.0;
     for barrier in (0..9).map(|stage| 0.1 * 0.01f64.powi(stage)) {
         for _ in 0..100 {
             // Newton's step as least squares, since the normal equations would lose all digits to a small barrier.
             let (scales, target): (Vec<_>, Vec<_>) = (point.iter().enumerate())
                 .map(|(at, value)| match at < count {
-                    true => (1.0 / value.sqrt(), -value.sqrt() * value.ln()),
+                    // Without a barrier of its own, a probability can get stuck near 0.
+                    true => {
+                        let scale = (value + barrier).sqrt() / value;
+                        (scale, (barrier / value - value.ln()) / scale)
+                    }
                     false => (barrier.sqrt() / value, barrier.sqrt()),
                 })
                 .unzip();
@@ -153,6 +158,7 @@ fn follow_barrier(point: &mut [f64], count: usize, directions: &[Vec<f64>], moni
             directions.iter().zip(mix).for_each(|(own, share)| add_multiple(&mut step, share, own));
             let steepest = point.iter().zip(&step).map(|(value, step)| -step / value).fold(0.9, f64::max);
             add_multiple(point, 0.9 / steepest, &step);
+            last = decrement;
             if monitor.stopped() || !decrement.is_finite() {
                 return None;
             } else if decrement < barrier / 10.0 {
@@ -160,5 +166,5 @@ fn follow_barrier(point: &mut [f64], count: usize, directions: &[Vec<f64>], moni
             }
         }
     }
-    Some(())
+    (last < 1e-12).then_some(())
 }

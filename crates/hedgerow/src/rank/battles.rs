@@ -58,6 +58,7 @@ fn rank(
     let solution = equilibrium(&game, count, Select::MaxEntropy, monitor)?;
     let nash = rates(clones.each(&against(&game, &solution.row_strategy)));
 
+    let battles = meetings.iter().map(Meeting::battles).sum::<f64>().max(f64::MIN_POSITIVE);
     let resamples = counted.unwrap_or_default().run(monitor, |random| {
         // The Bayesian bootstrap (Rubin 1981) loses no pair, so every resample can be fitted.
         let mut draw = |count: f64| Gamma::new(count, 1.0).map_or(0.0, |gamma| gamma.sample(random));
@@ -69,6 +70,11 @@ fn rank(
         let anchors: Vec<_> = (0..agents).map(|_| ANCHOR.map(|count| draw(count).max(1e-6))).collect();
         let mut own = strengths.clone();
         fit(&mut own, &drawn, &anchors);
+        // An agent with a battle or two swings widely, and must not take all the others with it.
+        let moved =
+            |&Meeting { agents: [a, b], .. }: &Meeting| (own[a] - strengths[a] + own[b] - strengths[b]) / 2.0;
+        let shift = meetings.iter().map(|pair| pair.battles() * moved(pair)).sum::<f64>() / battles;
+        own.iter_mut().for_each(|strength| *strength -= shift);
         let game = margins(&own, &drawn, prior);
         let nash = equilibrium(&game, agents, Select::Any, &Monitor::default())?.row_payoffs;
         Ok([points(&own), rates(nash)])

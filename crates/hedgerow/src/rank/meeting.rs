@@ -33,12 +33,12 @@ impl Meeting {
 pub(super) fn tidied(agents: usize, meetings: &[Meeting]) -> Result<Vec<Meeting>> {
     let is_sound = |own: &&Meeting| {
         let are_counts =
-            [own.wins[0], own.wins[1], own.draws].iter().all(|count| (0.0..=1e15).contains(count));
+            [own.wins[0], own.wins[1], own.draws].iter().all(|count| (0.0..=1e10).contains(count));
         are_counts && own.agents[0] != own.agents[1] && own.agents.iter().all(|&agent| agent < agents)
     };
     if let Some(wrong) = meetings.iter().find(|own| !is_sound(own)) {
         return Err(Error::Input(format!(
-            "{wrong:?} needs two of the {agents} agents, and counts from 0 to 1e15"
+            "{wrong:?} needs two of the {agents} agents, and counts from 0 to 1e10"
         )));
     }
     let turned =

@@ -8,6 +8,9 @@ use crate::simd::extremes;
 use crate::{Error, Monitor, Result};
 use rand::prelude::*;
 
+/// With fewer tasks, even winning them all is within chance.
+const FEWEST_TASKS_TO_RESAMPLE: usize = 6;
+
 fn range_of(agents: usize, values: &[f64]) -> Result<f64> {
     check_agents(agents)?;
     match extremes(values).filter(|_| !values.is_empty() && values.len().is_multiple_of(agents)) {
@@ -43,7 +46,7 @@ pub fn by_margins(agents: usize, gains: &[f64], monitor: &Monitor) -> Result<Ran
 /// Ranks agents by their scores, given row by row with a column for each task. Higher is better.
 ///
 /// Each task is scaled so that its worst agent has 0 and its best 1. One that ties them all gets no weight. The intervals
-/// come from resampling the tasks.
+/// come from resampling the tasks, if there are at least six.
 ///
 /// # Errors
 /// If there are too few or too many agents, a score is missing, no task tells agents apart, or the monitor asks to stop.
@@ -81,6 +84,7 @@ pub fn by_scores(
     let distinct = Vec::from_iter(alike.groups.iter().map(|group| group[0]));
     let game = matrix(&mut clones.groups.iter().map(|group| group[0]), &distinct);
     let solution = equilibrium(&game, distinct.len(), Select::MaxEntropy, monitor)?;
+    let resampling = if tasks.len() < FEWEST_TASKS_TO_RESAMPLE { Resampling::default() } else { resampling };
     let resamples = resampling.run(monitor, |random| {
         let drawn = Vec::from_iter((0..tasks.len()).map(|_| random.random_range(0..tasks.len())));
         let game = matrix(&mut (0..agents), &drawn);

@@ -94,16 +94,17 @@ pub(super) fn mixability_gap<S: Simd>(
     (mixed - expected / before).max(0.0)
 }
 
-/// `exp(exponent)` up to a common factor, for a number of experts that keeps changing.
-pub(crate) fn exponential_weights(exponents: &[f64]) -> Vec<f64> {
+/// `exp(exponent)` up to a common factor, and their sum, for a number of experts that keeps changing.
+pub(crate) fn exponential_weights(exponents: &[f64]) -> (Vec<f64>, f64) {
     let blocks = exponents.len().div_ceil(LANES);
     let [mut values, mut mass, mut weights] = [0, 1, 2].map(|_| vec![[0.0; LANES]; blocks]);
     values.as_flattened_mut()[..exponents.len()].copy_from_slice(exponents);
     mass.as_flattened_mut()[..exponents.len()].fill(1.0);
-    with_lanes!(InstructionSet::default(), Packing::Experts, exponents.len(), lanes => {
+    let total = with_lanes!(InstructionSet::default(), Packing::Experts, exponents.len(), lanes => {
         lanes.store(softmax(lanes, lanes.field(&values), lanes.splat(1.0), lanes.field(&mass)), &mut weights);
+        lanes.sum(lanes.field(&weights)).to_array()[0]
     });
     let mut weights = weights.into_flattened();
     weights.truncate(exponents.len());
-    weights
+    (weights, total)
 }

@@ -94,6 +94,12 @@ impl Summary {
                 .and_then(Result::err)
                 .map(|needed| format!("no bound on regret is shown, since that needs {needed}")),
         );
+        if regret.is_some_and(|own| own.is_ok_and(|own| own.bound.is_none())) {
+            notes.push(
+                "no bound on regret is shown, since the rounds or the best loss passed what --tuning assumes"
+                    .into(),
+            );
+        }
         Self {
             regret: regret.and_then(Result::ok).filter(|own| own.rounds > 0),
             rule: settings.rule,

@@ -27,8 +27,8 @@ impl Exp3 {
         let total = |expert: usize| self.totals[expert] + self.provisional[expert];
         let peak = active().map(total).fold(f64::MIN, f64::max);
         let exponents: Vec<_> = active().map(|expert| (total(expert) - peak) * rate).collect();
-        let (scores, mut weights) = (exponential_weights(&exponents), vec![0.0; self.totals.len()]);
-        let inverse = 1.0 / scores.iter().sum::<f64>();
+        let ((scores, sum), mut weights) = (exponential_weights(&exponents), vec![0.0; self.totals.len()]);
+        let inverse = 1.0 / sum;
         active().zip(scores).for_each(|(expert, score)| weights[expert] = score * inverse);
         weights
     }

@@ -28,7 +28,7 @@ pub(super) struct Arm {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Maillard {
     pub arms: Vec<Arm>,
-    /// The longest recent delay, in decisions, once a reward has come.
+    /// The longest recent delay, in decisions, once a reward has come. One reward can about double it.
     pub delay: Option<f64>,
 }
 
@@ -68,7 +68,9 @@ impl Maillard {
     }
 
     pub fn reward(&mut self, (arm, id): (usize, u64), reward: f64, decisions: u64, retired: &[bool]) {
-        self.delay = Some(((decisions - 1 - id) as f64).max(self.delay.unwrap_or(0.0)));
+        // One straggler must not make every lost reward hold up its arm for as long.
+        let late = (decisions - 1 - id) as f64;
+        self.delay = Some(self.delay.map_or(late, |delay| late.clamp(delay, 2.0 * delay + GRACE)));
         let own = &mut self.arms[arm];
         match own.waiting.binary_search_by_key(&id, |own| own.0) {
             Ok(at) => own.waiting[at].1 = Some(reward),
