@@ -208,7 +208,7 @@ def test_an_unbeaten_agent_and_separate_leagues():
         ("model_a,model_b,winner\nx,y,1\ny,x,0\n", ["does not say who won"]),
         ("agent,t1,t2\na,1,2\na,2,3\nb,1,1\n", ["several rows"]),
         (",a,b,c\na,0.5,0.6,0.7\nb,0.4,0.5,0.6\nsea,0.3,0.4,0.5\n", ["but for c, sea"]),
-        ("model,t1,t2\na,68(7),1(1)\nb,61(2),2(1)\n", ["t1, t2", "plain number"]),
+        ("model,sums,maps\na,68(7),1(1)\nb,61(2),2(1)\n", ["sums, maps", "plain number"]),
         ("model,task,metric,value\n" + "".join(f"{a},t,{m},1\n" for a in "ab" for m in "xy"), ['"metric"']),
         ("agent,t1,t2\na,1,2\n", ["from 2 to 2,000"]),
     ],

@@ -9,7 +9,6 @@ use crate::table::{Cell, Row, Source, Table, Want, is_missing, read_cell};
 use crate::text::{counted, folded, listed, quoted};
 use hedgerow::Monitor;
 use hedgerow::rank::Meeting;
-use std::collections::BTreeMap;
 
 /// The first side's points: 1, ½ or 0. `None` for a battle with no result.
 type Points = Option<f64>;
@@ -40,16 +39,19 @@ pub(super) fn read(source: Source, log: Log, options: &Options, monitor: &Monito
     let names = sorted(sides.iter().flat_map(|own| own.entries()));
     let numbers = log.sides.map(|column| table.keys(column).map(|name| place(&names, name)));
     let battle = |row: usize| [numbers[0][row], numbers[1][row]];
-    let outcomes: Vec<Outcome> = match log.results[..] {
-        [] => vec![Some(battle_of(1.0)); table.rows],
-        [column] => {
-            let points = verdicts(&table, (&log, column), |row| battle(row).map(|agent| &*names[agent]))?;
-            points.into_iter().map(|own| own.map(battle_of)).collect()
+    let points = match log.results[..] {
+        [column] => verdicts(&table, (&log, column), |row| battle(row).map(|agent| &*names[agent]))?,
+        _ => {
+            let mut columns = log.results.iter().chain(&draws);
+            columns.try_for_each(|&column| table.check_numbers(column, ", or leave it empty"))?;
+            Vec::new()
         }
-        [first, second, ..] => {
-            let mut columns = [first, second].into_iter().chain(draws);
-            columns.try_for_each(|column| table.check_numbers(column, ", or leave it empty"))?;
-            let outcome = |row: usize| {
+    };
+    let outcome = |row: usize| -> Outcome {
+        match log.results[..] {
+            [] => Some(battle_of(1.0)),
+            [_] => points[row].map(battle_of),
+            [first, second, ..] => {
                 let [own, other] = [first, second].map(|column| table.number(row, column));
                 let (order, drawn) =
                     (own.partial_cmp(&other)?, draws.map_or(0.0, |at| table.number(row, at)));
@@ -58,15 +60,14 @@ pub(super) fn read(source: Source, log: Log, options: &Options, monitor: &Monito
                 } else {
                     battle_of(f64::from(order as i8 + 1) / 2.0)
                 })
-            };
-            (0..table.rows).map(outcome).collect()
+            }
         }
     };
 
-    let (mut pairs, mut skipped) = (BTreeMap::<[usize; 2], [f64; 3]>::new(), [0; 2]);
-    for (row, outcome) in outcomes.into_iter().enumerate() {
+    let (mut pairs, mut skipped) = (foldhash::HashMap::<[usize; 2], [f64; 3]>::default(), [0; 2]);
+    for row in 0..table.rows {
         let agents = battle(row);
-        match outcome {
+        match outcome(row) {
             None => skipped[0] += usize::from(agents.iter().any(|&agent| !names[agent].is_empty())),
             Some(_) if agents.iter().any(|&agent| names[agent].is_empty()) => {
                 refuse!("{}: a side has no name; fill it in, or delete the row", table.place(Row(row)))
@@ -79,14 +80,21 @@ pub(super) fn read(source: Source, log: Log, options: &Options, monitor: &Monito
                 // In whole millionths, sums are exact.
                 let counts = if options.minimize { [lost, won, drawn] } else { [won, lost, drawn] };
                 let sums = pairs.entry(agents).or_default();
-                sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += (count * 1e6).round());
+                sums.iter_mut()
+                    .zip(counts)
+                    .for_each(|(sum, count)| *sum += (count * 1e6 + 0.5) as u64 as f64);
             }
         }
     }
-    let agents = sorted(pairs.keys().flatten().map(|&agent| &*names[agent]));
+    let mut has_battled = vec![false; names.len()];
+    pairs.keys().flatten().for_each(|&agent| has_battled[agent] = true);
+    let agents = Vec::from_iter(names.iter().zip(has_battled).filter(|own| own.1).map(|own| own.0.clone()));
+    let places = Vec::from_iter(names.iter().map(|name| place(&agents, name)));
     let meeting = |(pair, [won, lost, drawn]): ([usize; 2], [f64; 3])| {
-        Meeting::new(pair.map(|agent| place(&agents, &names[agent])), [won / 1e6, lost / 1e6], drawn / 1e6)
+        Meeting::new(pair.map(|agent| places[agent]), [won / 1e6, lost / 1e6], drawn / 1e6)
     };
+    let mut pairs = Vec::from_iter(pairs);
+    pairs.sort_unstable_by_key(|own| own.0);
     let meetings = pairs.into_iter().map(meeting).collect();
     let columns = |columns: &[usize]| listed(columns.iter().map(|&column| &table.columns[column].name));
     let result = if log.results.is_empty() {
@@ -123,13 +131,14 @@ fn verdicts<'a>(
         _ => by_word(&folded(cell), &sides, !is_winner),
     };
     let words: Vec<_> = cells.entries().map(read).collect();
+    let are_text = Vec::from_iter(cells.entries().map(|cell| cell.trim().parse::<f64>().is_err()));
     let word = |row: usize| words[cells.codes[row] as usize];
     // Agents may well be called a, b, 0 or 1, so one reading must do for the whole column.
     let names_all =
         (0..table.rows).all(|row| matches!(word(row), Some(None | Some(0.5))) || by_name(row).is_some());
     let points = |row: usize| {
         let named = || by_name(row).map(|side| Some(1.0 - side as f64));
-        let is_text = cell(row).parse::<f64>().is_err();
+        let is_text = are_text[cells.codes[row] as usize];
         let is_name = names_all && (is_winner || is_text) || is_text && word(row) == Some(Some(0.5));
         let found = if is_name { named().or(word(row)) } else { word(row).or_else(named) };
         let Some(points) = found else {

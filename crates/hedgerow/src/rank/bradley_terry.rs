@@ -9,6 +9,14 @@ pub(super) fn chance(lead: f64) -> f64 {
     1.0 / (1.0 + (-lead).exp())
 }
 
+/// The slope and the curvature of the log-likelihood of some wins and losses. Neither chance is taken as 1 less the other,
+/// which would round to 0.
+fn derivatives(lead: f64, [won, lost]: [f64; 2]) -> (f64, f64) {
+    let odds = (-lead).min(700.0).exp();
+    let (ahead, behind) = (1.0 / (1.0 + odds), odds / (1.0 + odds));
+    (won * behind - lost * ahead, (won + lost) * ahead * behind)
+}
+
 /// Whether the likelihood has a maximum: every agent must have scored against every other, through some chain (Ford 1957).
 pub(super) fn has_maximum(agents: usize, meetings: &[Meeting]) -> bool {
     [0, 1].into_iter().all(|turned| {
@@ -26,17 +34,15 @@ pub(super) fn fit(strengths: &mut [f64], meetings: &[Meeting], anchors: &[[f64; 
     let (mut curvatures, count) = (vec![0.0; meetings.len()], strengths.len());
     for _ in 0..200 {
         let (mut slopes, mut own) = (vec![0.0; count], vec![0.0; count]);
-        for (agent, [won, lost]) in anchors.iter().enumerate() {
-            let chance = chance(strengths[agent]);
-            (slopes[agent], own[agent]) =
-                (won - (won + lost) * chance, (won + lost) * chance * (1.0 - chance));
+        for (agent, &anchor) in anchors.iter().enumerate() {
+            (slopes[agent], own[agent]) = derivatives(strengths[agent], anchor);
         }
         let mut diagonal = own.clone();
         for (meeting, curvature) in meetings.iter().zip(&mut curvatures) {
-            let ([first, second], battles) = (meeting.agents, meeting.battles());
-            let chance = chance(strengths[first] - strengths[second]);
-            let surprise = meeting.points() - battles * chance;
-            *curvature = battles * chance * (1.0 - chance);
+            let ([first, second], points) =
+                (meeting.agents, meeting.wins.map(|own| own + meeting.draws / 2.0));
+            let surprise;
+            (surprise, *curvature) = derivatives(strengths[first] - strengths[second], points);
             (slopes[first], slopes[second]) = (slopes[first] + surprise, slopes[second] - surprise);
             (diagonal[first], diagonal[second]) =
                 (diagonal[first] + *curvature, diagonal[second] + *curvature);
@@ -90,6 +96,9 @@ fn conjugate_gradients(
         }
         let product = times(&direction);
         let length = size / dot(&direction, &product);
+        if !(length > 0.0 && length.is_finite()) {
+            break;
+        }
         for at in 0..residual.len() {
             solution[at] += length * direction[at];
             residual[at] -= length * product[at];
