@@ -202,6 +202,8 @@ def test_games_and_classes(tmp_path):
 
 
 def test_a_long_call_releases_the_gil_and_answers_ctrl_c():
+    # A job in the background starts with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         hr.solve([[3, -1], [-2, 1]], method="hedge", tolerance=1e-12, time_limit=60)
