@@ -303,9 +303,10 @@ fn rewards_are_checked_scaled_and_weighed_by_their_own_draw() {
     }
     let odds = |bandit: &mut Bandit| bandit.weights()[late.arm] / bandit.weights()[(late.arm + 1) % 3];
     let before = odds(&mut small);
-    small.reward(late.id, 0.0).unwrap();
+    // Until now it has counted as the worst.
+    small.reward(late.id, 1.0).unwrap();
     assert!(
-        ((before / odds(&mut small)).ln() - (3f64.ln() / (302.0 * 3.0)).sqrt() / late.probability).abs()
+        ((odds(&mut small) / before).ln() - (3f64.ln() / (302.0 * 3.0)).sqrt() / late.probability).abs()
             < 1e-12
     );
 }
