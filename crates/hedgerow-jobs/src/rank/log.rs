@@ -4,7 +4,7 @@ use super::options::{Kind, Options};
 use super::results::{Results, place, sorted};
 use crate::Result;
 use crate::error::refuse;
-use crate::schema::contests::Log;
+use crate::schema::contests::{Log, folded_names};
 use crate::table::{Cell, Row, Source, Table, Want, is_missing, read_cell};
 use crate::text::{counted, folded, listed, quoted};
 use hedgerow::Monitor;
@@ -24,9 +24,9 @@ fn battle_of(points: f64) -> [f64; 3] {
 
 pub(super) fn read(source: Source, log: Log, options: &Options, monitor: &Monitor) -> Result<Results> {
     // A row may sum up a pair's battles.
-    let names: Vec<_> = source.heading.names.iter().map(|name| folded(name)).collect();
-    let are_counts = log.results.len() == 2 && log.results.iter().all(|&own| names[own].contains("wins"));
-    let draws = names.iter().position(|name| are_counts && ["ties", "draws"].contains(&&**name));
+    let header = folded_names(&source.heading);
+    let are_counts = log.results.len() == 2 && log.results.iter().all(|&own| header[own].contains("wins"));
+    let draws = header.iter().position(|name| are_counts && ["ties", "draws"].contains(&&**name));
     let want = |column: usize| match () {
         () if Some(column) == draws => Want::Number,
         () if log.results.len() == 2 && log.results.contains(&column) => Want::Number,
@@ -93,6 +93,7 @@ pub(super) fn read(source: Source, log: Log, options: &Options, monitor: &Monito
     let meeting = |(pair, [won, lost, drawn]): ([usize; 2], [f64; 3])| {
         Meeting::new(pair.map(|agent| places[agent]), [won / 1e6, lost / 1e6], drawn / 1e6)
     };
+    // The summary adds up fractions of battles, so their order must not be the hash map's.
     let mut pairs = Vec::from_iter(pairs);
     pairs.sort_unstable_by_key(|own| own.0);
     let meetings = pairs.into_iter().map(meeting).collect();

@@ -83,6 +83,7 @@ fn log_in(source: &Source, options: &Options) -> Result<Option<Log>> {
     let results = Some(results).filter(|own| (1..=2).contains(&own.len()));
     let results =
         results.or_else(|| Log::results(&source.heading, sides?).filter(|_| options.winner.is_empty()));
+    let seems_a_log = is_said || sides.is_some_and(|own| own.into_iter().all(holds_text));
     match sides.zip(results).map(|(sides, results)| Log { sides, results }) {
         Some(log)
             if log.sides[0] == log.sides[1] || log.results.iter().any(|own| log.sides.contains(own)) =>
@@ -90,11 +91,11 @@ fn log_in(source: &Source, options: &Options) -> Result<Option<Log>> {
             misuse!("--sides and --winner must name different columns")
         }
         Some(log) if is_said || log.is_plausible(holds_text) => Ok(Some(log)),
-        None if sides.is_some_and(|own| is_said || own.into_iter().all(holds_text)) => refuse!(
+        None if seems_a_log && sides.is_some() => refuse!(
             "{}: the log has no plain result; name with --winner the column that says who won, or the two with each side's points",
             source.name
         ),
-        _ if is_said || sides.is_some_and(|sides| sides.into_iter().all(holds_text)) => refuse!(
+        _ if seems_a_log => refuse!(
             "{}: a log needs two columns of agents and a result; name those with --sides, and with --winner the column that says who won or the two with each side's points",
             source.name
         ),

@@ -53,12 +53,12 @@ fn holds_places(table: &Table, column: usize) -> bool {
 /// Takes from a wide table's `columns` those that describe the agents, give their places, or average their scores.
 pub(super) fn take_others(table: &Table, columns: &mut Vec<usize>) -> Vec<usize> {
     let name = |column: usize| &table.columns[column].name;
-    let is_place = |column: usize| holds_places(table, column) || has_word(name(column), &["rank"]);
     // Among whole numbers, places may be scores, or come by chance.
     let has_fractions = columns.iter().any(|&own| table.values(own).any(|value| value.fract().abs() > 0.0));
     let is_other = |&column: &usize| {
         has_word(name(column), &TRAITS)
-            || is_place(column) && (has_fractions || has_word(name(column), &["rank"]))
+            || has_word(name(column), &["rank"])
+            || has_fractions && holds_places(table, column)
     };
     let (mut others, rest): (Vec<_>, Vec<_>) = columns.iter().copied().partition(is_other);
     let (totals, tasks): (Vec<_>, Vec<_>) = rest.into_iter().partition(|&own| suggests_total(name(own)));

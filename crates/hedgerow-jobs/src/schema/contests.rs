@@ -33,7 +33,7 @@ pub(crate) struct Log {
 impl Log {
     /// The columns of agents. `holds_text` picks names over ids, where a log has both.
     pub fn sides(heading: &Heading, holds_text: impl Fn(usize) -> bool) -> Option<[usize; 2]> {
-        let names: Vec<_> = heading.names.iter().map(|name| folded(name)).collect();
+        let names = folded_names(heading);
         let names_agents = |stem: &str| {
             stem.is_empty()
                 || ["model", "team", "player", "agent", "name"].iter().any(|word| stem.contains(word))
@@ -51,7 +51,7 @@ impl Log {
 
     /// The sides in the order in which a result that no option names speaks of them.
     pub fn oriented(heading: &Heading, [first, second]: [usize; 2]) -> [usize; 2] {
-        let names: Vec<_> = heading.names.iter().map(|name| folded(name)).collect();
+        let names = folded_names(heading);
         let mut known = pairs(&names).map(|own| own.1);
         match known.find(|own| *own == [first, second] || *own == [second, first]) {
             Some(known) => known,
@@ -62,8 +62,8 @@ impl Log {
     }
 
     pub fn results(heading: &Heading, sides: [usize; 2]) -> Option<Vec<usize>> {
-        let names: Vec<_> = heading.names.iter().map(|name| folded(name)).collect();
-        let named = RESULTS.iter().find_map(|word| names.iter().position(|name| name == word));
+        let names = folded_names(heading);
+        let named = first_named(&names, &RESULTS);
         Some(match (named, pairs(&names).find(|(stem, _)| are_points(stem))) {
             _ if names[sides[0]].contains("winner") => Vec::new(),
             (Some(column), _) if names[column] == "winner" => vec![column],
@@ -89,6 +89,15 @@ impl Log {
     }
 }
 
+pub(crate) fn folded_names(heading: &Heading) -> Vec<String> {
+    heading.names.iter().map(|name| folded(name)).collect()
+}
+
+/// The column of the earliest of `words` that is a name.
+fn first_named(names: &[String], words: &[&str]) -> Option<usize> {
+    words.iter().find_map(|word| names.iter().position(|name| name == word))
+}
+
 fn are_points(stem: &str) -> bool {
     POINTS.iter().any(|word| stem.contains(word))
 }
@@ -108,7 +117,7 @@ fn pairs(names: &[String]) -> impl Iterator<Item = (&str, [usize; 2])> {
 
 /// In a list with a row for each agent and task, the column of scores.
 pub(crate) fn score_column(heading: &Heading) -> Option<usize> {
-    SCORES.iter().find_map(|word| heading.names.iter().position(|name| folded(name) == *word))
+    first_named(&folded_names(heading), &SCORES)
 }
 
 /// What a square matrix between the same agents holds.

@@ -89,17 +89,14 @@ impl Summary {
             Some(_) => Err("all the rounds in one run, with no state"),
             None => hedgerow::score::regret(settings, &prepared.panel(), &replay.combined),
         });
-        notes.extend(
-            regret
-                .and_then(Result::err)
-                .map(|needed| format!("no bound on regret is shown, since that needs {needed}")),
-        );
-        if regret.is_some_and(|own| own.is_ok_and(|own| own.bound.is_none())) {
-            notes.push(
-                "no bound on regret is shown, since the rounds or the best loss passed what --tuning assumes"
-                    .into(),
-            );
-        }
+        let reason = regret.and_then(|own| match own {
+            Err(needed) => Some(format!("that needs {needed}")),
+            Ok(record) => record
+                .bound
+                .is_none()
+                .then(|| "the rounds or the best loss passed what --tuning assumes".into()),
+        });
+        notes.extend(reason.map(|reason| format!("no bound on regret is shown, since {reason}")));
         Self {
             regret: regret.and_then(Result::ok).filter(|own| own.rounds > 0),
             rule: settings.rule,
