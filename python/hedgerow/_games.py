@@ -26,9 +26,6 @@ class Solution(Result):
     """"solved"; "stopped" at a time limit; or "stalled" if the gap no longer shrank."""
     row_strategy: Floats
     column_strategy: Floats
-    row_payoffs: Floats
-    """Each row's expected payoff against the column strategy."""
-    column_payoffs: Floats
     row_labels: list[str]
     column_labels: list[str]
     tolerance: float
@@ -42,8 +39,22 @@ class Solution(Result):
 
     def __init__(self, solved: _native.Solved) -> None:
         self._solved = solved
-        self.value, self.lower, self.upper, self.gap, self.status = solved.numbers()
-        self.row_strategy, self.column_strategy, self.row_payoffs, self.column_payoffs = solved.arrays()
+        (self.value, self.lower, self.upper, self.gap, self.status, self.row_strategy, self.column_strategy) = (
+            solved.main_fields()
+        )
+
+    @cached_property
+    def row_payoffs(self) -> Floats:
+        """Each row's expected payoff against the column strategy."""
+        return self._solved.payoffs()[0]
+
+    @cached_property
+    def column_payoffs(self) -> Floats:
+        """Each column's expected entry against the row strategy."""
+        return self._solved.payoffs()[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "row_payoffs": self.row_payoffs, "column_payoffs": self.column_payoffs}
 
     @cached_property
     def _answer(self) -> _native.Answer:  # type: ignore[override]
@@ -142,7 +153,16 @@ def solve(
         time_limit: Seconds after which to stop. `status` is then "stopped", and the bounds still hold.
         report, decimal, encoding, sheet, threads, seed: As in `combine`.
     """
-    options = given(locals(), "game")
+    # Reading the options would take longer than solving a small game.
+    if (
+        type(game) is np.ndarray
+        and minimize is as_is is False
+        and tolerance is method is select is labels is report is decimal is encoding is sheet is None
+        and threads is seed is time_limit is None
+        and (solved := _native.solve_matrix(game))
+    ):
+        return Solution(solved)
+    options = given(locals(), "game", "solved")
     if not isinstance(game, np.ndarray) and hasattr(game, "tocoo"):
         entries = game.tocoo()
         places = entries.row.astype(np.uintp), entries.col.astype(np.uintp)

@@ -4,11 +4,10 @@ use crate::bridge::{json, raise, run};
 use crate::entrant::Factory;
 use crate::frames::input;
 use crate::keywords::{Keywords, options};
-use hedgerow::game::Game;
 use hedgerow_jobs::concept::{ClassOptions, NamedClass, dimension as dimension_job, learn as learn_job};
 use hedgerow_jobs::spelling::for_python;
-use hedgerow_jobs::{Common, Report, Result, Summary, amend, solve as solve_job};
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
+use hedgerow_jobs::{Common, Report, Result, Summary, amend};
+use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use std::path::PathBuf;
 
@@ -37,11 +36,14 @@ pub struct Answer {
 }
 
 impl Answer {
-    fn of(summary: &impl Summary) -> PyResult<Self> {
+    pub fn of(summary: &impl Summary) -> PyResult<Self> {
         Ok(Self { json: json(summary)?, text: for_python(&summary.to_string()), plot: None })
     }
 
-    fn plotted(self, plot: impl Fn(&hedgerow::Monitor) -> Result<Report> + Send + Sync + 'static) -> Self {
+    pub fn plotted(
+        self,
+        plot: impl Fn(&hedgerow::Monitor) -> Result<Report> + Send + Sync + 'static,
+    ) -> Self {
         Self { plot: Some(Box::new(plot)), ..self }
     }
 }
@@ -54,95 +56,6 @@ impl Answer {
             .map(|plot| run(py, &Common::default(), false, plot).map(|report| report.to_json()))
             .transpose()
     }
-}
-
-/// A solved game. Its arrays are not sent through JSON, which would take longer than solving.
-#[pyclass(frozen, module = "hedgerow._native")]
-pub struct Solved(solve_job::Summary);
-
-#[pymethods]
-impl Solved {
-    fn numbers(&self) -> (f64, f64, f64, f64, String) {
-        let own = &self.0.solution;
-        (own.value, own.lower, own.upper, own.gap, status(own))
-    }
-
-    fn arrays<'py>(&self, py: Python<'py>) -> [Bound<'py, PyArray1<f64>>; 4] {
-        let own = &self.0.solution;
-        [&own.row_strategy, &own.column_strategy, &own.row_payoffs, &own.column_payoffs]
-            .map(|values| PyArray1::from_slice(py, values))
-    }
-
-    fn answer(this: Py<Self>) -> PyResult<Answer> {
-        Ok(Answer::of(&this.get().0)?.plotted(move |_| Ok(this.get().0.report())))
-    }
-}
-
-type Sparse<'py> =
-    ((usize, usize), PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, f64>);
-
-#[pyfunction]
-pub fn solve(py: Python, game: Bound<PyAny>, keywords: Keywords) -> PyResult<Solved> {
-    let options: solve_job::Options = options(keywords)?;
-    let summary = if let Ok(matrix) = game.extract::<PyReadonlyArray2<f64>>() {
-        let (payoffs, rows, columns, by_rows) =
-            (matrix.as_slice()?, matrix.shape()[0], matrix.shape()[1], matrix.is_c_contiguous());
-        run(py, &options.common, payoffs.len() < 100_000 && options.is_quick(), |monitor| {
-            let game = if by_rows {
-                Game::dense(rows, columns, payoffs)
-            } else {
-                Game::dense_by_columns(rows, columns, payoffs)
-            };
-            solve_job::solve(game?.into(), &options, monitor)
-        })
-    } else if let Ok(((rows, columns), down, across, payoffs)) = game.extract::<Sparse>() {
-        let entries = down
-            .as_slice()?
-            .iter()
-            .zip(across.as_slice()?)
-            .zip(payoffs.as_slice()?)
-            .map(|((&row, &column), &payoff)| (row, column, payoff));
-        run(py, &options.common, false, |monitor| {
-            solve_job::solve(Game::sparse(rows, columns, entries)?.into(), &options, monitor)
-        })
-    } else {
-        let input = input(&game, "the game")?;
-        run(py, &options.common, false, |monitor| solve_job::run(&input, &options, monitor))
-    };
-    summary.map(Solved)
-}
-
-/// Each game's numbers, and then its strategies and payoffs, end to end; each one's status; and the warnings.
-type Batch<'py> = ([Bound<'py, PyArray1<f64>>; 5], Vec<String>, Vec<String>);
-
-#[pyfunction]
-pub fn solve_batch<'py>(
-    py: Python<'py>,
-    games: PyReadonlyArray3<f64>,
-    keywords: Keywords,
-) -> PyResult<Batch<'py>> {
-    let (options, payoffs, shape): (solve_job::Options, _, _) =
-        (options(keywords)?, games.as_slice()?, games.shape());
-    let solved = run(py, &options.common, payoffs.len() < 100_000 && options.is_quick(), |monitor| {
-        solve_job::solve_batch(payoffs, (shape[1], shape[2]), &options, monitor)
-    })?;
-    let mut lists: [Vec<f64>; 5] = Default::default();
-    for own in solved.iter().map(|own| &own.solution) {
-        let numbers = [own.value, own.lower, own.upper, own.gap];
-        let parts =
-            [&numbers[..], &own.row_strategy, &own.column_strategy, &own.row_payoffs, &own.column_payoffs];
-        lists.iter_mut().zip(parts).for_each(|(list, part)| list.extend_from_slice(part));
-    }
-    let statuses = solved.iter().map(|own| status(&own.solution)).collect();
-    let warnings = solved
-        .iter()
-        .enumerate()
-        .flat_map(|(at, own)| own.warnings.iter().map(move |own| format!("game {at}: {own}")));
-    Ok((lists.map(|list| PyArray1::from_vec(py, list)), statuses, warnings.collect()))
-}
-
-fn status(solution: &hedgerow::game::Solution) -> String {
-    format!("{:?}", solution.status).to_lowercase()
 }
 
 #[pyfunction]

@@ -6,6 +6,7 @@ mod combine;
 mod custom;
 mod entrant;
 mod frames;
+mod games;
 mod jobs;
 mod keywords;
 mod learners;
@@ -21,9 +22,10 @@ mod _native {
         arrays::{replay, score},
         combine::{Combined, combine, learned, predict},
         custom::{Loss, Rule},
+        games::{Solved, solve, solve_batch, solve_matrix},
         jobs::{
-            Answer, Solved, dimension, hedge, inspect, learn, main, page, rank, retire, reworded, simulate,
-            solve, solve_batch, undo, verify,
+            Answer, dimension, hedge, inspect, learn, main, page, rank, retire, reworded, simulate, undo,
+            verify,
         },
         keywords::keywords,
         learners::{Bandit, Combiner, Decision, Hedge},

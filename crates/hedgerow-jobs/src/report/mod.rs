@@ -121,9 +121,9 @@ impl Report {
 
     /// The page for what [`Self::to_json`] gave.
     pub fn page(json: &str) -> String {
-        // The first script is plotly. The second is for formulas, which would make markup of users' dollar signs.
-        let scripts = plotly::Plot::offline_js_sources();
-        let plotly = scripts.split_inclusive("</script>\n").next().unwrap_or_default();
+        let packed = &include_bytes!(concat!(env!("OUT_DIR"), "/plotly.gz"))[..];
+        let plotly =
+            std::io::read_to_string(flate2::bufread::GzDecoder::new(packed)).expect("the build packed it");
         let (head, tail) = include_str!("page.html").split_once("<!-- data -->").unwrap_or_default();
         let data = json.replace('<', "\\u003c");
         let code = [

@@ -22,7 +22,9 @@ use rayon::prelude::*;
 /// Reads a game and solves it.
 pub fn run(input: &Input, options: &Options, monitor: &Monitor) -> Result<Summary> {
     options.common.check_files(input.path(), &[])?;
-    solve(read(input, options)?, options, monitor)
+    let game = read(input, options)?;
+    monitor.begin("solving", 0);
+    solve(game, options, monitor)
 }
 
 /// Solves a game, and writes the report if one is wanted.
@@ -36,7 +38,6 @@ pub fn solve(named: NamedGame, options: &Options, monitor: &Monitor) -> Result<S
     let wants_entropy =
         options.select.map_or(is_tournament && method == game::Method::Auto, |own| own == Select::MaxEntropy);
     let select = if wants_entropy { game::Select::MaxEntropy } else { game::Select::Any };
-    monitor.begin("solving", 0);
     let wanted = game::Options { method, select, tolerance: options.tolerance, ..Default::default() };
     let solution = game::solve(&game, wanted, monitor)?;
     if solution.select != select {

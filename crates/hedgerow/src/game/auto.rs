@@ -1,10 +1,10 @@
 //! The order of the stages.
 
 use super::halpern::Halpern;
-use super::incumbent::Incumbent;
+use super::incumbent::{Incumbent, POLISHED};
 use super::operator::Operator;
-use super::regret_matching;
 use super::working_set::{SMALL, Scaling, WorkingSet};
+use super::{regret_matching, small};
 
 /// Pivots from a cold start give way to the dynamics once this many strategies are in use, unless the game is thin.
 const LARGEST_COLD_SUPPORT: usize = 28;
@@ -20,6 +20,12 @@ pub(super) fn solve(best: &mut Incumbent, polish: bool) {
         return;
     }
     let (short, long) = (game.rows.min(game.columns), game.rows.max(game.columns));
+    if short * long <= SMALL && !best.monitor.stopped() {
+        small::solve(best);
+        if best.is_solved() && (!polish || best.is_polished()) {
+            return;
+        }
+    }
     let pivots_suffice = short * long <= SMALL || short * 8 <= long && short <= 400 && !game.is_sparse();
     let most_support = if pivots_suffice { usize::MAX } else { LARGEST_COLD_SUPPORT };
     // Best replies tell little in a large sparse game, where nearly all of them tie.
@@ -99,7 +105,7 @@ fn pivot(
         // One huge entry widens the range, so polishing judges the gap by the payoffs that are in play.
         let relative = best.gap() * best.game.range / (set.local_scale + f64::MIN_POSITIVE);
         rounds_past_tolerance += usize::from(relative <= best.tolerance);
-        if best.is_solved() && (!polish || relative <= 1e-13 || rounds_past_tolerance > 2) {
+        if best.is_solved() && (!polish || relative <= POLISHED || rounds_past_tolerance > 2) {
             return true;
         }
         let added = set.grow(own_gap.min(set.pair.width() * 0.25), round);

@@ -3,7 +3,11 @@
 use super::certificate::{column_payoffs, greatest, least, row_payoffs};
 use super::matrix::Game;
 use crate::Monitor;
+use crate::simd::dot;
 use std::time::Instant;
+
+/// A gap that is this share of the payoffs in play is taken for rounding.
+pub(super) const POLISHED: f64 = 1e-13;
 
 /// The bounds at one moment of a solve.
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +108,15 @@ impl<'a> Incumbent<'a> {
 
     pub fn is_solved(&self) -> bool {
         self.gap() <= self.tolerance
+    }
+
+    /// Whether the bounds differ by rounding alone. One huge entry widens the range, so they are judged by the payoffs
+    /// that are in play.
+    pub fn is_polished(&self) -> bool {
+        let (rows, columns) = (&self.rows.strategy, &self.columns.strategy);
+        let mut sizes = vec![0.0; columns.len()];
+        self.game.for_each(|row, column, payoff| sizes[column] += rows[row] * payoff.abs());
+        self.gap() * self.game.range <= POLISHED * dot(&sizes, columns)
     }
 
     pub fn offer(&mut self, stage: &'static str, strategies: [Vec<f64>; 2]) -> Pair {

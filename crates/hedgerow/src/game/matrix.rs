@@ -204,6 +204,20 @@ impl<'a> Game<'a> {
         [first.min(second), first.max(second)]
     }
 
+    /// Visits the row, column and inner payoff of each stored entry.
+    #[inline(always)]
+    pub(super) fn for_each(&self, mut visit: impl FnMut(usize, usize, f64)) {
+        for row in 0..self.rows {
+            let visit = |(column, entry): (usize, f64)| visit(row, column, self.sign * (entry - self.shift));
+            match &self.entries {
+                Entries::Dense(values) => {
+                    values[row * self.columns..][..self.columns].iter().copied().enumerate().for_each(visit)
+                }
+                Entries::Sparse(by_rows, _) => by_rows.line(row).for_each(visit),
+            }
+        }
+    }
+
     /// The inner payoffs of some rows against some columns, row by row.
     pub(super) fn block(&self, rows: &[usize], columns: &[usize]) -> Vec<f64> {
         let mut block = vec![0.0; rows.len() * columns.len()];

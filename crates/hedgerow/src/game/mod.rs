@@ -20,6 +20,7 @@ mod matrix;
 mod operator;
 mod regret_matching;
 mod simplex;
+mod small;
 mod tableau;
 mod working_set;
 

@@ -87,6 +87,30 @@ macro_rules! with_lanes {
 }
 pub(crate) use with_lanes;
 
+/// Compiles `$body` as a function of its own, with the same lanes. The compiler's time grows with the square of a
+/// function's size, which for the default rule would be minutes. Fields are quickest if they are made inside.
+macro_rules! outlined {
+    ($lanes:ident => $body:expr) => {{
+        let (simd, experts) = ($lanes.simd, $lanes.experts);
+        macro_rules! run {
+            ($packing:expr) => {
+                simd.vectorize(
+                    #[inline(always)]
+                    || {
+                        let $lanes = $crate::simd::Lanes::new(simd, $packing, experts);
+                        $body
+                    },
+                )
+            };
+        }
+        match $lanes.packing {
+            Packing::Series => run!(Packing::Series),
+            Packing::Experts => run!(Packing::Experts),
+        }
+    }};
+}
+pub(crate) use outlined;
+
 /// A [`Field`], from a block's number to its values.
 macro_rules! field {
     (|$block:pat_param| $body:expr) => {

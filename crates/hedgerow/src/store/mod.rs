@@ -1,4 +1,4 @@
-//! State files, as the command handles them. It may change in any version. `docs/state.md` describes the format.
+//! State files, as the command handles them. It may change in any version. `docs/state-format.md` describes the format.
 
 mod bits;
 mod columns;

@@ -11,7 +11,7 @@ mod doubt;
 mod screen;
 
 use super::accuracy::{self, Accuracy};
-use super::blend::{average, awake, blend, present, slope_regrets};
+use super::blend::{Blend, average, awake, blend, present, slope_regrets};
 use super::*;
 use crate::Loss;
 use crate::rule::{Boa, Context, MlPol, RegretRule};
@@ -86,89 +86,45 @@ impl Method for Auto {
         forecasts: &mut [Block],
         memo: &mut [Block],
     ) -> Vector<S> {
-        let (blocks, accuracy_size) = (lanes.blocks, accuracy::State::extent().blocks(lanes));
-        let State {
-            screen,
-            mlpol,
-            accuracy,
-            member_accuracy,
-            boa,
-            regression,
-            tracker,
-            usual_range,
-            usual_error,
-            top,
-        } = State::of(lanes, state);
-        let Memo { screen: screen_memo, features, base: base_memo, members, candidates } =
-            Memo::of(lanes, memo);
-        let screen = Screen::load(lanes, screen);
-        let mut mean = screen.check_forecasts(lanes, context, accuracy, forecasts, screen_memo);
+        let State { screen, accuracy, member_accuracy, boa, .. } = State::of(lanes, state);
+        let (screen, own) = (Screen::load(lanes, screen), Memo::of(lanes, &mut *memo));
+        let mean =
+            outlined!(lanes => screen.check_forecasts(lanes, context, accuracy, forecasts, own.screen));
 
-        let experts = lanes.field(forecasts);
-        let ([tempered], scratch) = fields_mut(context.scratch, blocks);
+        let ([tempered], scratch) = fields_mut(context.scratch, lanes.blocks);
         let doubts = self.even_prior
-            && doubt::temper(lanes, forecasts, !mean.forecast.is_nan(), screen.rounds, tempered);
-        let awake = awake(lanes, experts, lanes.field(if doubts { tempered } else { context.prior }));
-        if doubts {
-            mean = average(lanes, experts, awake, &mut []);
-        }
-        let (kept, _) = fields_mut::<MEAN>(scratch, if context.explain { blocks } else { 0 });
-        let mut blends = [mean; MEMBERS];
-        blends[0] = blend(
-            lanes,
-            experts,
-            awake,
-            fetching(
-                context.upcoming,
-                0,
-                MLPOL.scores(lanes, mlpol, MEMBER_ACCURACY.scores(lanes, accuracy, awake), &mut []),
-            ),
-            kept[0],
-        );
-        for (index, rule) in BY_ACCURACY.iter().enumerate() {
-            let scores = rule.scores(lanes, &accuracy[index * accuracy_size..], awake);
-            blends[index + 1] = average(lanes, experts, scores, kept[index + 1]);
-        }
-        let mut values = [lanes.splat(f64::NAN); MEMBERS];
-        for member in 0..MEMBERS {
-            values[member] = blends[member].forecast;
-        }
-        // An expert that has never been wrong is simply followed.
-        let flawless = screen.rounds.simd_ge(3.0) & Accuracy::has_flawless(lanes, accuracy, awake);
-        for member in (0..MEMBERS).filter(|&member| member != 1) {
-            values[member] = lanes.or(!flawless, values[member], f64::NAN);
-        }
-        lanes.pack(&values, members);
+            && outlined!(lanes => doubt::temper(lanes, forecasts, !mean.forecast.is_nan(), screen.rounds, tempered));
+        let (forecasts, prior) = (&*forecasts, if doubts { &*tempered } else { context.prior });
+        let (mut kept, _) = fields_mut::<MEAN>(scratch, if context.explain { lanes.blocks } else { 0 });
+        let (blends, flawless) = outlined!(lanes => {
+            let (experts, kept) = ((forecasts, prior), &mut kept);
+            let (blends, flawless) = members(lanes, state, experts, (!doubts).then_some(mean), kept, context.upcoming);
+            // An expert that has never been wrong is simply followed.
+            let (flawless, mut values) = (flawless & screen.rounds.simd_ge(3.0), [lanes.splat(0.0); MEMBERS]);
+            for member in 0..MEMBERS {
+                let forecast = blends[member].forecast;
+                values[member] = if member == 1 { forecast } else { lanes.or(!flawless, forecast, f64::NAN) };
+            }
+            lanes.pack(&values, own.members);
+            (blends, flawless)
+        });
 
-        let [mut scratch, mut shares] = [[[0.0; LANES]; MEMBERS]; 2];
-        let (over, members) = (lanes.over(MEMBERS), lanes.over(MEMBERS).field(members));
-        let mut trust = [[0.0; LANES]; MEMBERS];
-        over.store(MEMBER_ACCURACY.scores(over, member_accuracy, present(over, members)), &mut trust);
-        let trust = over.field(&trust);
-        let base = blend(over, members, trust, BOA.scores(over, boa, trust, &mut scratch), &mut shares);
-        base_memo[0] = base.forecast.to_array();
+        let mut shares = [[0.0; LANES]; MEMBERS];
+        let base = outlined!(lanes => {
+            let [mut scratch, mut trust] = [[[0.0; LANES]; MEMBERS]; 2];
+            let (over, members) = (lanes.over(MEMBERS), lanes.over(MEMBERS).field(own.members));
+            over.store(MEMBER_ACCURACY.scores(over, member_accuracy, present(over, members)), &mut trust);
+            let trust = over.field(&trust);
+            blend(over, members, trust, BOA.scores(over, boa, trust, &mut scratch), &mut shares)
+        });
+        own.base[0] = base.forecast.to_array();
 
         // Experts that agree are taken at their word, and a corrected probability could reach 0 or 1.
-        let correct =
-            mean.low.simd_lt(mean.high) & !flawless & Mask::splat(lanes.simd, self.loss != Loss::Log);
+        let Blend { low, high, .. } = blends[MEAN];
+        let allowed = low.simd_lt(high) & !flawless & Mask::splat(lanes.simd, self.loss != Loss::Log);
         // A regression aims at the middle of the outcomes, which is no use to any other level.
-        let central = lanes.load(&context.level).simd_eq(0.5);
-        let regressed = base.forecast + Regression::predict(lanes, regression, base.forecast, features);
-        let tracked = base.forecast + QuantileTracker::predict(lanes, &tracker[0], experts, base.forecast);
-        let reach =
-            correction::reach(mean.high - mean.low, lanes.load(&usual_range[0]), lanes.load(&usual_error[0]));
-        let (low, high) = screen.seen(mean.low, mean.high);
-        let (low, high) = (low.max(base.forecast - reach), high.min(base.forecast + reach));
-        let regressed = lanes.or(correct & central, regressed.max(low).min(high), f64::NAN);
-        lanes.pack(
-            &[base.forecast, regressed, lanes.or(correct, tracked.max(low).min(high), f64::NAN)],
-            candidates,
-        );
-
-        let (over, candidates) = (lanes.over(CANDIDATES), lanes.over(CANDIDATES).field(candidates));
-        let present = present(over, candidates);
-        let forecast =
-            blend(over, candidates, present, MLPOL.scores(over, top, present, &mut []), &mut []).forecast;
+        let allowed = [allowed & lanes.load(&context.level).simd_eq(0.5), allowed];
+        let forecast = outlined!(lanes => corrected(lanes, (state, memo), forecasts, base.forecast, (low, high), allowed));
 
         if context.explain {
             for (member, scores) in kept.iter().enumerate() {
@@ -179,7 +135,8 @@ impl Method for Auto {
                     context.weights,
                 );
             }
-            mean.add_weights(lanes, awake, lanes.get(&shares, MEAN) / base.total, context.weights);
+            let awake = awake(lanes, lanes.field(forecasts), lanes.field(prior));
+            blends[MEAN].add_weights(lanes, awake, lanes.get(&shares, MEAN) / base.total, context.weights);
             context.offset = (forecast - base.forecast).to_array();
         }
         forecast
@@ -195,7 +152,8 @@ impl Method for Auto {
     ) {
         let (memo, screen_size) =
             (Memo::of(lanes, feedback.memo).screen, screen::State::extent().blocks(lanes));
-        let verdict = screen::check_outcome(lanes, State::of(lanes, &mut *state).screen, memo, feedback);
+        let own = State::of(lanes, &mut *state).screen;
+        let verdict = outlined!(lanes => screen::check_outcome(lanes, own, memo, feedback));
         let unusual = (verdict.skip | verdict.restart | verdict.vindicated).any_true();
         let (before, restored) = match unusual {
             true => (
@@ -232,7 +190,6 @@ impl Auto {
         feedback: Feedback<S>,
         delay: Vector<S>,
     ) {
-        let accuracy_size = accuracy::State::extent().blocks(lanes);
         let State {
             mlpol,
             accuracy,
@@ -262,48 +219,86 @@ impl Auto {
         // While a flawless expert is followed MLpol's own forecast is not kept, and the base stands in.
         let own = lanes.get(members, 0);
         let by_mlpol = judging(feedback, own.is_nan().select(base, own), rounding);
-        let (regrets, experts) = (slope_regrets(lanes, self.loss, by_mlpol), lanes.field(feedback.forecasts));
-        let regrets =
-            field!(|k| lanes.keep((experts(k) - by_mlpol.issued).abs().simd_gt(rounding), regrets(k)));
-        MLPOL.update(lanes, mlpol, Context::default(), regrets);
-        MlPol::drop_rounding(lanes, mlpol);
-        let excess = accuracy::excess_losses(lanes, self.loss, feedback, context.scratch);
-        for (index, rule) in BY_ACCURACY.iter().enumerate() {
-            rule.update(lanes, &mut accuracy[index * accuracy_size..], excess);
-        }
+        outlined!(lanes => {
+            let (regrets, experts) = (slope_regrets(lanes, self.loss, by_mlpol), lanes.field(feedback.forecasts));
+            let regrets = field!(|k| lanes.keep((experts(k) - by_mlpol.issued).abs().simd_gt(rounding), regrets(k)));
+            MLPOL.update(lanes, mlpol, Context::default(), regrets);
+            MlPol::drop_rounding(lanes, mlpol);
+            let excess = accuracy::excess_losses(lanes, self.loss, feedback, context.scratch);
+            for (index, rule) in BY_ACCURACY.iter().enumerate() {
+                rule.update(lanes, &mut accuracy[index * accuracy::State::extent().blocks(lanes)..], excess);
+            }
+        });
 
-        let [mut scratch, mut tied] = [[[0.0; LANES]; MEMBERS]; 2];
-        let members = tie(lanes.over(MEMBERS), members, (base, rounding), &mut tied);
-        let (over, by_base) =
-            (lanes.over(MEMBERS), Feedback { forecasts: members, ..judging(feedback, base, rounding) });
-        MEMBER_ACCURACY.update(
-            over,
-            member_accuracy,
-            accuracy::excess_losses(over, self.loss, by_base, &mut scratch),
-        );
-        BOA.update(over, boa, Context::default(), slope_regrets(over, self.loss, by_base));
+        outlined!(lanes => {
+            let (over, [mut scratch, mut tied]) = (lanes.over(MEMBERS), [[[0.0; LANES]; MEMBERS]; 2]);
+            let forecasts = tie(over, members, (base, rounding), &mut tied);
+            let by_base = Feedback { forecasts, ..judging(feedback, base, rounding) };
+            let excess = accuracy::excess_losses(over, self.loss, by_base, &mut scratch);
+            MEMBER_ACCURACY.update(over, member_accuracy, excess);
+            BOA.update(over, boa, Context::default(), slope_regrets(over, self.loss, by_base));
+        });
 
-        Regression::update(lanes, regression, features, base, by_base.outcome, delay);
-        QuantileTracker::update(
-            lanes,
-            &mut tracker[0],
-            judging(feedback, lanes.get(candidates, 2), rounding),
-            delay,
-        );
-        let over = lanes.over(CANDIDATES);
-        let candidates = tie(over, candidates, (feedback.issued, rounding), &mut tied);
-        MLPOL.update(
-            over,
-            top,
-            Context::default(),
-            slope_regrets(
-                over,
-                self.loss,
-                Feedback { forecasts: candidates, ..judging(feedback, feedback.issued, rounding) },
-            ),
-        );
-        MlPol::drop_rounding(over, top);
+        outlined!(lanes => {
+            Regression::update(lanes, regression, features, base, judging(feedback, base, rounding).outcome, delay);
+            let by_tracker = judging(feedback, lanes.get(candidates, 2), rounding);
+            QuantileTracker::update(lanes, &mut tracker[0], by_tracker, delay);
+            let (over, mut tied) = (lanes.over(CANDIDATES), [[0.0; LANES]; CANDIDATES]);
+            let forecasts = tie(over, candidates, (feedback.issued, rounding), &mut tied);
+            let by_top = Feedback { forecasts, ..judging(feedback, feedback.issued, rounding) };
+            MLPOL.update(over, top, Context::default(), slope_regrets(over, self.loss, by_top));
+            MlPol::drop_rounding(over, top);
+        });
     }
+}
+
+/// Each member's average, and whether an expert has never been wrong. The `mean` is worked out unless it is given.
+#[inline(always)]
+fn members<S: Simd>(
+    lanes: Lanes<S>,
+    state: &[Block],
+    (forecasts, prior): (&[Block], &[Block]),
+    mean: Option<Blend<S>>,
+    kept: &mut [&mut [Block]; MEAN],
+    upcoming: &[f64],
+) -> ([Blend<S>; MEMBERS], Mask<S>) {
+    let (State { mlpol, accuracy, .. }, experts) = (State::of(lanes, state), lanes.field(forecasts));
+    let (awake, accuracy_size) =
+        (awake(lanes, experts, lanes.field(prior)), accuracy::State::extent().blocks(lanes));
+    let mut blends =
+        [if let Some(mean) = mean { mean } else { average(lanes, experts, awake, &mut []) }; MEMBERS];
+    let scores = MLPOL.scores(lanes, mlpol, MEMBER_ACCURACY.scores(lanes, accuracy, awake), &mut []);
+    blends[0] = blend(lanes, experts, awake, fetching(upcoming, 0, scores), kept[0]);
+    for (index, rule) in BY_ACCURACY.iter().enumerate() {
+        let scores = rule.scores(lanes, &accuracy[index * accuracy_size..], awake);
+        blends[index + 1] = average(lanes, experts, scores, kept[index + 1]);
+    }
+    (blends, Accuracy::has_flawless(lanes, accuracy, awake))
+}
+
+/// Averages the base with each correction that is `allowed`. The experts range from `low` to `high`.
+#[inline(always)]
+fn corrected<S: Simd>(
+    lanes: Lanes<S>,
+    (state, memo): (&[Block], &mut [Block]),
+    forecasts: &[Block],
+    base: Vector<S>,
+    (low, high): (Vector<S>, Vector<S>),
+    allowed: [Mask<S>; 2],
+) -> Vector<S> {
+    let State { screen, regression, tracker, usual_range, usual_error, top, .. } = State::of(lanes, state);
+    let Memo { features, candidates, .. } = Memo::of(lanes, memo);
+    let regressed = base + Regression::predict(lanes, regression, base, features);
+    let tracked = base + QuantileTracker::predict(lanes, &tracker[0], lanes.field(forecasts), base);
+    let reach = correction::reach(high - low, lanes.load(&usual_range[0]), lanes.load(&usual_error[0]));
+    let (low, high) = Screen::load(lanes, screen).seen(low, high);
+    let (low, high) = (low.max(base - reach), high.min(base + reach));
+    let regressed = lanes.or(allowed[0], regressed.max(low).min(high), f64::NAN);
+    lanes.pack(&[base, regressed, lanes.or(allowed[1], tracked.max(low).min(high), f64::NAN)], candidates);
+
+    let (over, candidates) = (lanes.over(CANDIDATES), lanes.over(CANDIDATES).field(candidates));
+    let present = present(over, candidates);
+    blend(over, candidates, present, MLPOL.scores(over, top, present, &mut []), &mut []).forecast
 }
 
 /// The feedback for one of the averages. If that ties the outcome, rounding must not decide the side that it fell on.
