@@ -74,7 +74,8 @@ def copied(frame: Any) -> Any:
         case "pandas":
             return frame.copy()
         case "polars":
-            return frame.with_columns(own.gather(np.arange(len(own))) for own in frame if own.dtype.is_numeric())
+            # Joining two chunks is the quickest way to force a copy.
+            return importlib.import_module("polars").concat([frame, frame.head(1)], rechunk=True).head(len(frame))
         case "pyarrow":
             return frame.take(np.arange(len(frame)))
     return {name: values.copy() if hasattr(values, "copy") else list(values) for name, values in frame.items()}

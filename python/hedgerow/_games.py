@@ -159,7 +159,7 @@ def solve(
         and minimize is as_is is False
         and tolerance is method is select is labels is report is decimal is encoding is sheet is None
         and threads is seed is time_limit is None
-        and (solved := _native.solve_matrix(game))
+        and (solved := _native.solve_small(game))
     ):
         return Solution(solved)
     options = given(locals(), "game", "solved")

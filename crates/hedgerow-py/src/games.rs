@@ -1,6 +1,6 @@
 //! Games, which are often so small that the call costs more than the solve.
 
-use crate::bridge::run;
+use crate::bridge::{raise, run};
 use crate::frames::input;
 use crate::jobs::Answer;
 use crate::keywords::{Keywords, options};
@@ -43,30 +43,27 @@ impl Solved {
 type Sparse<'py> =
     ((usize, usize), PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, f64>);
 
-fn dense(
-    py: Python,
-    matrix: &PyReadonlyArray2<f64>,
-    options: &solve_job::Options,
-) -> PyResult<solve_job::Summary> {
-    let (payoffs, rows, columns) = (matrix.as_slice()?, matrix.shape()[0], matrix.shape()[1]);
+fn dense<'a>(matrix: &'a PyReadonlyArray2<f64>) -> PyResult<Game<'a>> {
     let store = if matrix.is_c_contiguous() { Game::dense } else { Game::dense_by_columns };
-    run(py, &options.common, payoffs.len() < 100_000 && options.is_quick(), |monitor| {
-        solve_job::solve(store(rows, columns, payoffs)?.into(), options, monitor)
-    })
+    store(matrix.shape()[0], matrix.shape()[1], matrix.as_slice()?).map_err(raise)
 }
 
-/// Solves with the default options, unless the array needs converting first.
+/// Solves with the default options, if the array needs no converting and is too small for threads or Ctrl-C to matter.
 #[pyfunction]
-pub fn solve_matrix(py: Python, game: Bound<PyAny>) -> PyResult<Option<Solved>> {
-    let matrix = game.extract::<PyReadonlyArray2<f64>>().ok().filter(|own| own.as_slice().is_ok());
-    matrix.map(|matrix| dense(py, &matrix, &Default::default()).map(Solved)).transpose()
+pub fn solve_small(game: Bound<PyAny>) -> PyResult<Option<Solved>> {
+    let is_fit =
+        |matrix: &PyReadonlyArray2<f64>| matrix.as_slice().is_ok_and(|payoffs| payoffs.len() <= 1024);
+    let Some(matrix) = game.extract().ok().filter(is_fit) else { return Ok(None) };
+    let summary = solve_job::solve(dense(&matrix)?.into(), &Default::default(), &Default::default());
+    Ok(Some(Solved(summary.map_err(raise)?)))
 }
 
 #[pyfunction]
 pub fn solve(py: Python, game: Bound<PyAny>, keywords: Keywords) -> PyResult<Solved> {
     let options: solve_job::Options = options(keywords)?;
     let summary = if let Ok(matrix) = game.extract::<PyReadonlyArray2<f64>>() {
-        dense(py, &matrix, &options)
+        let (game, brief) = (dense(&matrix)?, matrix.len() < 100_000 && options.is_quick());
+        run(py, &options.common, brief, |monitor| solve_job::solve(game.into(), &options, monitor))
     } else if let Ok(((rows, columns), down, across, payoffs)) = game.extract::<Sparse>() {
         let entries = down
             .as_slice()?

@@ -330,6 +330,12 @@ impl Settings {
         self.loss == Loss::Log || self.limits().is_some()
     }
 
+    /// Whether [`Self::check_outcome`] asks more of an outcome than to lie within ±1e60.
+    #[doc(hidden)]
+    pub fn limits_outcomes(&self) -> bool {
+        self.loss == Loss::Percentage || self.has_limits()
+    }
+
     /// [`Loss::check_forecast`], and then the range.
     ///
     /// # Errors

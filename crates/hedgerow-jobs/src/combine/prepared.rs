@@ -307,7 +307,7 @@ impl Prepared {
     /// Names the row of a value that the loss cannot score.
     fn check_domain(&self) -> Result<()> {
         let (settings, panel) = (&self.settings, self.panel());
-        if settings.loss != Loss::Percentage && !settings.has_limits() {
+        if !settings.limits_outcomes() {
             return Ok(());
         }
         for (round, &outcome) in self.rounds.finals().iter().enumerate() {

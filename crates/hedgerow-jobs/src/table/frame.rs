@@ -1,5 +1,6 @@
 //! A table in memory: one matrix for the numbers, keys beside it, and where each row came from.
 
+use super::distinct::Part;
 use super::groups::Groups;
 use super::keys::{Keys, Text};
 use super::number::{self, Cell};
@@ -11,6 +12,7 @@ use crate::text::{folded, inert, listed, quoted};
 use hedgerow::LARGEST_VALUE;
 use rayon::prelude::*;
 use std::ops::Range;
+use twox_hash::XxHash3_64;
 
 /// How a job wants a column read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +86,8 @@ pub(crate) struct Table {
     /// If rows were dropped: how many there were, and the place that each remaining row had.
     pub original: Option<(usize, Vec<u32>)>,
     pub(super) origins: Vec<Origin>,
+    /// Where files repeat each other's keys, their numbers. [`Self::entries`] then has more rows than the table.
+    pub parts: Vec<Part>,
 }
 
 impl Table {
@@ -111,7 +115,7 @@ impl Table {
         }
     }
 
-    fn origin(&self, row: usize) -> Origin {
+    pub(super) fn origin(&self, row: usize) -> Origin {
         let row = self.original_row(row);
         let origin = self.origins[self.origins.partition_point(|origin| origin.row <= row) - 1];
         Origin { row, line: origin.line + row - origin.row, ..origin }
@@ -205,6 +209,23 @@ impl Table {
     pub fn groups_by(&self, columns: impl IntoIterator<Item = usize>) -> Groups {
         let all = || Groups { of_row: vec![0; self.rows], first_rows: vec![0; self.rows.min(1)] };
         columns.into_iter().map(|column| self.groups(column)).reduce(Groups::and).unwrap_or_else(all)
+    }
+
+    /// For each row, a number that depends only on the text of some keys. It is a sum, so their order does not matter.
+    pub fn row_hashes(&self, columns: &[usize]) -> Vec<u64> {
+        let mut sums = vec![0u64; self.rows];
+        for &column in columns {
+            let (seed, text) = (
+                XxHash3_64::oneshot(folded(&self.columns[column].name).as_bytes()),
+                self.keys(column).as_text(),
+            );
+            let terms: Vec<_> =
+                text.entries().map(|key| XxHash3_64::oneshot_with_seed(seed, key.as_bytes())).collect();
+            sums.iter_mut()
+                .zip(&text.codes)
+                .for_each(|(sum, &code)| *sum = sum.wrapping_add(terms[code as usize]));
+        }
+        sums
     }
 
     /// Adds a key that the job has worked out, and returns its column.
@@ -349,10 +370,15 @@ impl Table {
 
     /// Keeps the rows that pass.
     pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
-        let kept: Vec<_> = (0..self.rows as u32).filter(|&row| keep(row as usize)).collect();
+        self.keep_rows((0..self.rows as u32).filter(|&row| keep(row as usize)).collect());
+    }
+
+    /// `kept` is in order.
+    pub(super) fn keep_rows(&mut self, kept: Vec<u32>) {
         if kept.len() == self.rows {
             return;
         }
+        self.retain_in_parts(&kept);
         for (to, &from) in kept.iter().enumerate().filter(|(to, from)| *to != **from as usize) {
             self.numbers.copy_within(
                 from as usize * self.stride..(from as usize + 1) * self.stride,

@@ -10,22 +10,43 @@ pub(crate) struct Groups {
     pub first_rows: Vec<u32>,
 }
 
+/// Numbers keys in order of first appearance.
+pub(super) struct Numbering<K> {
+    numbers: HashMap<K, u32>,
+    distinct: Vec<K>,
+    previous: u32,
+}
+
+impl<K> Default for Numbering<K> {
+    fn default() -> Self {
+        Self { numbers: HashMap::default(), distinct: Vec::new(), previous: 0 }
+    }
+}
+
+impl<K: Hash + Eq + Copy> Numbering<K> {
+    #[inline]
+    pub fn number(&mut self, key: K) -> u32 {
+        // Tables mostly repeat a key or walk through keys in a fixed order, and neither needs a hash.
+        let is_near = |&near: &u32| self.distinct.get(near as usize) == Some(&key);
+        self.previous = [self.previous, self.previous + 1].into_iter().find(is_near).unwrap_or_else(|| {
+            *self.numbers.entry(key).or_insert_with(|| {
+                self.distinct.push(key);
+                self.distinct.len() as u32 - 1
+            })
+        });
+        self.previous
+    }
+}
+
 impl Groups {
     pub fn of<K: Hash + Eq + Copy>(keys: impl Iterator<Item = K>) -> Self {
-        let (mut numbers, mut distinct) = (HashMap::default(), Vec::new());
-        let (mut first_rows, mut previous) = (Vec::new(), 0u32);
+        let (mut numbering, mut first_rows) = (Numbering::default(), Vec::new());
         let number = |(row, key): (usize, K)| {
-            // Tables mostly repeat a key or walk through keys in a fixed order, and neither needs a hash.
-            let near =
-                [previous, previous + 1].into_iter().find(|&near| distinct.get(near as usize) == Some(&key));
-            previous = near.unwrap_or_else(|| {
-                *numbers.entry(key).or_insert_with(|| {
-                    distinct.push(key);
-                    first_rows.push(row as u32);
-                    first_rows.len() as u32 - 1
-                })
-            });
-            previous
+            let number = numbering.number(key);
+            if number as usize == first_rows.len() {
+                first_rows.push(row as u32);
+            }
+            number
         };
         Self { of_row: keys.enumerate().map(number).collect(), first_rows }
     }

@@ -75,6 +75,15 @@ impl<'a> KeyReader<'a> {
         }
     }
 
+    /// Adds the latest key again.
+    #[inline(always)]
+    pub fn repeat(&mut self) {
+        match self {
+            Self::Integers(values) => values.push(values[values.len() - 1]),
+            Self::Text(Interner { text: Text { codes, .. }, .. }) => codes.push(codes[codes.len() - 1]),
+        }
+    }
+
     pub fn finish(self) -> Keys {
         match self {
             Self::Integers(values) => Keys::Whole(Whole { values, kind: DataType::Int64 }),

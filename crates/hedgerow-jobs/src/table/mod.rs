@@ -3,6 +3,7 @@
 
 mod arrow;
 mod csv;
+mod distinct;
 mod excel;
 mod folder;
 mod formula;
@@ -23,6 +24,7 @@ mod stream;
 mod typed;
 mod write;
 
+pub(crate) use distinct::{Entry, stack_distinct};
 pub(crate) use folder::files_in;
 pub(crate) use frame::{Column, Row, Table, Want};
 pub(crate) use groups::Groups;

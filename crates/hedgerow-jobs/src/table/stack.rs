@@ -92,6 +92,11 @@ pub(crate) fn stack(mut tables: Vec<Table>) -> Result<Table> {
         whole.rows += table.rows;
         whole.files.append(&mut table.files);
         whole.remarks.append(&mut table.remarks);
+        if table.original.is_some() {
+            let origins = (0..table.rows).map(|row| Origin { row, ..table.origin(row) });
+            table.origins = origins.collect();
+            table.origins.dedup_by(|own, before| own.line - before.line == own.row - before.row);
+        }
         whole.origins.extend(table.origins.iter().map(|origin| Origin {
             row: first_row + origin.row,
             file,

@@ -204,6 +204,10 @@ impl Driver {
                 "pooling lines series up by time, so it needs a time for every round, rising within each track".into(),
             ));
         }
+        let is_too_large = |any, outcome: &f64| any | (outcome.abs() > crate::LARGEST_VALUE);
+        if !self.settings.limits_outcomes() && !panel.outcomes.iter().fold(false, is_too_large) {
+            return Ok(());
+        }
         for (round, &outcome) in panel.outcomes.iter().enumerate() {
             let refuse = |what, value: f64, fault| {
                 Error::Input(format!(

@@ -3,8 +3,8 @@
 use super::halpern::Halpern;
 use super::incumbent::{Incumbent, POLISHED};
 use super::operator::Operator;
-use super::working_set::{SMALL, Scaling, WorkingSet};
-use super::{regret_matching, small};
+use super::regret_matching;
+use super::working_set::{Scaling, WorkingSet};
 
 /// Pivots from a cold start give way to the dynamics once this many strategies are in use, unless the game is thin.
 const LARGEST_COLD_SUPPORT: usize = 28;
@@ -16,17 +16,12 @@ const EVEN_VARIANCES: f64 = 25.0;
 /// With `polish`, pivots go on past the tolerance, to rounding error.
 pub(super) fn solve(best: &mut Incumbent, polish: bool) {
     let game = best.game;
-    if best.gap() == 0.0 {
+    if best.gap() == 0.0 || game.is_small() && best.is_solved() && (!polish || best.gap() <= best.rounding())
+    {
         return;
     }
     let (short, long) = (game.rows.min(game.columns), game.rows.max(game.columns));
-    if short * long <= SMALL && !best.monitor.stopped() {
-        small::solve(best);
-        if best.is_solved() && (!polish || best.is_polished()) {
-            return;
-        }
-    }
-    let pivots_suffice = short * long <= SMALL || short * 8 <= long && short <= 400 && !game.is_sparse();
+    let pivots_suffice = game.is_small() || short * 8 <= long && short <= 400 && !game.is_sparse();
     let most_support = if pivots_suffice { usize::MAX } else { LARGEST_COLD_SUPPORT };
     // Best replies tell little in a large sparse game, where nearly all of them tie.
     if (pivots_suffice || !game.is_sparse())
@@ -77,6 +72,13 @@ fn solve_sparse(best: &mut Incumbent, mut dynamics: Halpern, variances: &[Vec<f6
         let before = best.gap();
         let set = WorkingSet::around(dynamics.run(best, best.tolerance * 0.98, iterations), variances);
         let fits = set.entries() <= LARGEST_SPARSE_BLOCK / 2;
+        // Where the dynamics got here quickly, as many steps again reach rounding error sooner than pivots do.
+        if fits && polish && best.is_solved() {
+            dynamics.run(best, best.rounding() * 0.1, dynamics.iterations);
+            if best.gap() <= best.rounding() {
+                return;
+            }
+        }
         if fits && (polish || !best.is_solved()) && pivot(best, set, polish, Scaling::None, usize::MAX)
             || best.is_solved()
         {

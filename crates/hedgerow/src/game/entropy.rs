@@ -78,7 +78,7 @@ impl Player<'_> {
             let game =
                 Game::dense(replies.len(), other.len(), Vec::from_iter(replies.iter().flat_map(raised)))
                     .ok()?;
-            let mut best = Incumbent::new(&game, NOTHING / 100.0, self.monitor);
+            let mut best = Incumbent::new(&game, NOTHING / 100.0, self.monitor, true);
             auto::solve(&mut best, true);
             let mut new = vec![0.0; own.len()];
             replies.iter().zip(&best.rows.strategy).for_each(|(&at, &share)| new[at] = share);

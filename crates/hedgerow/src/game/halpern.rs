@@ -133,7 +133,7 @@ pub(super) struct Halpern<'a> {
     caution: f64,
     /// The leading singular direction, kept from one estimate to the next.
     probe: Vec<f64>,
-    iterations: usize,
+    pub iterations: usize,
 }
 
 impl<'a> Halpern<'a> {

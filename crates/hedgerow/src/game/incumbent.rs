@@ -2,6 +2,7 @@
 
 use super::certificate::{column_payoffs, greatest, least, row_payoffs};
 use super::matrix::Game;
+use super::small;
 use crate::Monitor;
 use crate::simd::dot;
 use std::time::Instant;
@@ -86,14 +87,19 @@ pub(super) struct Incumbent<'a> {
 }
 
 impl<'a> Incumbent<'a> {
-    pub fn new(game: &'a Game, tolerance: f64, monitor: &'a Monitor) -> Self {
+    /// If it `may_pivot`, a small game most often starts solved.
+    pub fn new(game: &'a Game, tolerance: f64, monitor: &'a Monitor, may_pivot: bool) -> Self {
         let start = Instant::now();
         // A few strategies, evenly spaced, are enough to start from and cost next to nothing to judge.
         let spread = |count: usize| (0..count).map(|at| f64::from(at % count.div_ceil(8) == 0)).collect();
-        let Pair { rows, columns } = Pair::new(game, [spread(game.rows), spread(game.columns)]);
+        let (stage, strategies) = match may_pivot && game.is_small() && !monitor.stopped() {
+            true => ("pivots", small::solve(game)),
+            false => ("start", [spread(game.rows), spread(game.columns)]),
+        };
+        let Pair { rows, columns } = Pair::new(game, strategies);
         let mut incumbent =
             Self { game, tolerance, monitor, rows, columns, history: Vec::new(), cut_short: false, start };
-        incumbent.show("start", incumbent.gap());
+        incumbent.show(stage, incumbent.gap());
         incumbent
     }
 
@@ -110,13 +116,12 @@ impl<'a> Incumbent<'a> {
         self.gap() <= self.tolerance
     }
 
-    /// Whether the bounds differ by rounding alone. One huge entry widens the range, so they are judged by the payoffs
-    /// that are in play.
-    pub fn is_polished(&self) -> bool {
+    /// The gap that rounding alone could cause. One huge entry widens the range, so this goes by the payoffs in play.
+    pub fn rounding(&self) -> f64 {
         let (rows, columns) = (&self.rows.strategy, &self.columns.strategy);
         let mut sizes = vec![0.0; columns.len()];
         self.game.for_each(|row, column, payoff| sizes[column] += rows[row] * payoff.abs());
-        self.gap() * self.game.range <= POLISHED * dot(&sizes, columns)
+        POLISHED * dot(&sizes, columns) / self.game.range
     }
 
     pub fn offer(&mut self, stage: &'static str, strategies: [Vec<f64>; 2]) -> Pair {

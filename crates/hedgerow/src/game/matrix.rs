@@ -189,6 +189,11 @@ impl<'a> Game<'a> {
         self.transposed
     }
 
+    /// Whether it is pivoted on whole.
+    pub(super) fn is_small(&self) -> bool {
+        self.rows * self.columns <= 128 * 128
+    }
+
     pub(super) fn is_sparse(&self) -> bool {
         matches!(self.entries, Entries::Sparse(..))
     }

@@ -131,7 +131,8 @@ pub fn solve(game: &Game, options: Options, monitor: &Monitor) -> Result<Solutio
             "`method` hedge cannot choose among equilibria; leave out `select`".into(),
         ));
     }
-    let mut best = Incumbent::new(game, if wants_entropy { tolerance.min(1e-9) } else { tolerance }, monitor);
+    let aim = if wants_entropy { tolerance.min(1e-9) } else { tolerance };
+    let mut best = Incumbent::new(game, aim, monitor, options.method == Method::Auto);
     let played = match options.method {
         Method::Hedge => Some(hedge::play(&mut best)),
         Method::Auto => {

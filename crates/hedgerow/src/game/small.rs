@@ -3,7 +3,6 @@
 //! It minimises `v` subject to `s = v − Ay ≥ 0`, `y ≥ 0` and `Σy = 1`, from the best pure column. It has no guard
 //! against cycling or bad scaling: where the certificate shows either, the careful method of `simplex` takes over.
 
-use super::incumbent::Incumbent;
 use super::matrix::Game;
 use crate::simd::*;
 
@@ -37,7 +36,7 @@ impl Tableau {
     fn new(game: &Game) -> Self {
         let (height, strips) = (game.rows + 1, (game.columns + 1).div_ceil(LANES));
         let mut blocks = Buffer::new(height * strips);
-        let (cells, factor) = (&mut *blocks, -1.0 / game.range);
+        let (cells, factor) = (&mut *blocks, -1.0 / game.range.max(f64::MIN_POSITIVE));
         let mut set =
             |row: usize, column: usize, value| cells[column / LANES * height + row][column % LANES] = value;
         game.for_each(|row, column, payoff| set(row, column, payoff * factor));
@@ -116,9 +115,9 @@ impl Tableau {
     }
 }
 
-/// Offers the strategies at which the pivots end.
-pub(super) fn solve(best: &mut Incumbent) {
-    let (game, mut tableau) = (best.game, Tableau::new(best.game));
+/// The strategies at which the pivots end.
+pub(super) fn solve(game: &Game) -> [Vec<f64>; 2] {
+    let mut tableau = Tableau::new(game);
     let worst =
         |column| tableau.column(column).fold(f64::MAX, |low, entry| if entry < low { entry } else { low });
     let first_best = |best: (usize, f64), own: (usize, f64)| if own.1 > best.1 { own } else { best };
@@ -148,5 +147,5 @@ pub(super) fn solve(best: &mut Incumbent) {
             rows[row] = cost;
         }
     }
-    best.offer("pivots", [rows, columns]);
+    [rows, columns]
 }

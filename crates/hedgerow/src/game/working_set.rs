@@ -10,8 +10,6 @@ use crate::simd::dot;
 const ADDED: usize = 24;
 const KEPT_IDLE: usize = 96;
 const FORGETFUL_ROUNDS: usize = 16;
-/// Games with up to this many entries are taken whole.
-pub(super) const SMALL: usize = 128 * 128;
 
 /// Which lines of a subgame are brought to one size. No one choice suits every game.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,7 +77,7 @@ pub(super) struct WorkingSet {
 impl WorkingSet {
     /// The best replies to `pair`, with no guess at the supports.
     pub fn cold(game: &Game, pair: Pair) -> Self {
-        let count = if game.rows * game.columns <= SMALL { usize::MAX } else { ADDED };
+        let count = if game.is_small() { usize::MAX } else { ADDED };
         let members = views(&pair).map(|view| least_by(0..view.slacks.len(), count, |at| view.slacks[at]));
         Self { members, supports: [1; 2], pair, local_scale: 0.0, seed: 0 }
     }

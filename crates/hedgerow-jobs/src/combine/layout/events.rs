@@ -7,20 +7,9 @@ use crate::combine::schema::roles::Roles;
 use crate::error::refuse;
 use crate::names::Lookup;
 use crate::table::{Groups, Row, Table, is_missing};
-use crate::text::{folded, listed, quoted};
+use crate::text::{listed, quoted};
 use hedgerow::combine::Event;
 use twox_hash::XxHash3_64;
-
-/// Each row's event. It is a sum over the columns, so their order does not matter.
-pub(crate) fn event_numbers(table: &Table, columns: &[usize]) -> Vec<u64> {
-    let mut sums = vec![0u64; table.rows];
-    for &column in columns {
-        let seed = XxHash3_64::oneshot(folded(&table.columns[column].name).as_bytes());
-        let terms = table.keys(column).map(|key| XxHash3_64::oneshot_with_seed(seed, key.as_bytes()));
-        sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum = sum.wrapping_add(term));
-    }
-    sums
-}
 
 /// A column with gaps turns the class 1 into 1.0.
 fn plain(class: &str) -> &str {
@@ -92,8 +81,7 @@ pub(super) fn read(
     roles: &Roles,
     options: &ColumnOptions,
 ) -> Result<()> {
-    records.events =
-        event_numbers(table, &roles.event_columns()).into_iter().map(|event| [event, 0]).collect();
+    records.events = table.row_hashes(&roles.event_columns()).into_iter().map(|event| [event, 0]).collect();
     if roles.time.is_none() {
         let keys = records.events.iter().map(|event| event[0]);
         records.times.values = Groups::of(keys).of_row.into_iter().map(i64::from).collect();

@@ -11,7 +11,7 @@ use crate::combine::schema::roles::Roles;
 use crate::combine::schema::vocabulary::{MODELS, VALUES};
 use crate::error::refuse;
 use crate::names::{Lookup, split_list};
-use crate::table::{Groups, Row, Table};
+use crate::table::{Entry, Groups, Keys, Row, Table, Text};
 use crate::text::{folded, listed, quoted};
 
 /// Gives the records a column for each model and column of forecasts.
@@ -25,30 +25,33 @@ pub(super) fn pivot(
     let (each, experts) = (roles.forecasts.len(), models.names.len() - models.baselines);
     let stride = models.names.len() * each;
     let superseded =
-        if roles.output_type.is_none() { join_cutoffs(&mut records, &models.of_row) } else { Vec::new() };
-    let place = |row: usize| {
-        models.places[models.of_row[row] as usize].filter(|_| superseded.get(row) != Some(&true))
+        if roles.output_type.is_none() { join_cutoffs(&mut records, &models.of_unit) } else { Vec::new() };
+    let place = |unit: usize| {
+        models.places[models.of_unit[unit] as usize].filter(|_| superseded.get(unit) != Some(&true))
     };
     let (mut records, mut values) = merge(records, table, roles, stride)?;
     let (of_row, mut is_forecast) = (&records.of_row, vec![false; records.count]);
+    let cell_of = |entry: Entry| place(entry.unit).map(|model| (of_row[entry.keyed.0] as usize, model));
     for (offset, &column) in roles.forecasts.iter().enumerate() {
         table.check_numbers_where(column, ", or leave the cell empty", |row| place(row).is_some())?;
-        for (row, (&record, value)) in of_row.iter().zip(table.values(column)).enumerate() {
-            let Some(model) = place(row) else { continue };
-            let cell = &mut values[record as usize * stride + model * each + offset];
+        let filled = table.entries().try_for_each(|entry| {
+            let Some((record, model)) = cell_of(entry) else { return Ok(()) };
+            let (cell, value) = (&mut values[record * stride + model * each + offset], entry.number(column));
             if cell.to_bits() != UNFILLED.to_bits() {
-                let other = (0..row)
-                    .find(|&other| (of_row[other], place(other)) == (record, Some(model)))
-                    .unwrap_or(row);
-                refuse!(
-                    "{}: {} forecasts the same series and time twice; {}",
-                    table.places(Row(other), Row(row)),
-                    quoted(&models.names[model]),
-                    key_hint(table, roles, (Row(other), Row(row)), "delete one row")
-                );
+                return Err((entry, model));
             }
             *cell = if value.is_nan() { f64::NAN } else { value };
-            is_forecast[record as usize] |= model < experts;
+            is_forecast[record] |= model < experts;
+            Ok(())
+        });
+        if let Err((entry, model)) = filled {
+            let other = table.entries().find(|&other| cell_of(other) == cell_of(entry)).unwrap_or(entry);
+            refuse!(
+                "{}: {} forecasts the same series and time twice; {}",
+                other.places(entry),
+                quoted(&models.names[model]),
+                key_hint(table, roles, (other.keyed, entry.keyed), "delete one row")
+            );
         }
     }
     // A round that only other models forecast is no round, though it may bring a state its outcome.
@@ -77,7 +80,8 @@ pub(super) fn pivot(
 
 /// The models of a long table.
 pub(super) struct Models {
-    of_row: Vec<u32>,
+    /// The model of each [`Entry::unit`].
+    of_unit: Vec<u32>,
     /// For each model, its place among the names, unless it is left out.
     places: Vec<Option<usize>>,
     /// The experts, and then so many baselines.
@@ -87,9 +91,10 @@ pub(super) struct Models {
 
 impl Models {
     pub fn of(table: &Table, column: usize, options: &ColumnOptions, continued: bool) -> Result<Self> {
-        let Groups { of_row, first_rows } = table.keys(column).groups();
-        let mut all: Vec<_> =
-            first_rows.iter().map(|&row| table.keys(column).get(row as usize).into_owned()).collect();
+        let labels = Text::from_cells(table.parts.iter().map(|part| &part.label));
+        let keys = if table.parts.is_empty() { table.keys(column) } else { &Keys::Text(labels) };
+        let Groups { of_row: of_unit, first_rows } = keys.groups();
+        let mut all: Vec<_> = first_rows.iter().map(|&row| keys.get(row as usize).into_owned()).collect();
         if let Some(unnamed) = all.iter().position(String::is_empty) {
             refuse!(
                 "{}: the row names no model; fill it in",
@@ -128,7 +133,7 @@ impl Models {
         let baselines = baselines.len();
         let places: foldhash::HashMap<_, _> = names.iter().zip(0..).collect();
         Ok(Self {
-            of_row,
+            of_unit,
             places: all.iter().map(|name| places.get(name).copied()).collect(),
             names,
             baselines,

@@ -6,7 +6,7 @@ use super::library;
 use crate::combine::options::{ColumnOptions, Options};
 use crate::combine::schema::read_plan::read_plan;
 use crate::combine::schema::vocabulary::{HUB, MODELS};
-use crate::table::{Input, Source, Table, is_parquet, stack};
+use crate::table::{Input, Source, Table, is_parquet, stack, stack_distinct};
 use crate::text::{folded, inert};
 use crate::{Error, Result};
 use hedgerow::Monitor;
@@ -67,7 +67,8 @@ pub(crate) fn read(
     let columns = files.iter().find_map(|file| Some(file.read.as_ref().ok()?.1.columns.clone()));
     let mut columns = columns.unwrap_or_else(|| options.columns.clone());
     let mut tables = name_models(files);
-    if folder.is_some() && tables.iter().flatten().any(is_hub) {
+    let is_hub_folder = folder.is_some() && tables.iter().flatten().any(is_hub);
+    if is_hub_folder {
         hub::submissions::check(&mut tables, &config);
         if tables.iter().any(Result::is_ok) {
             remarks.extend(
@@ -82,7 +83,14 @@ pub(crate) fn read(
             )));
         }
     }
-    let mut table = stack(tables.into_iter().collect::<Result<_>>()?)?;
+    let tables: Vec<_> = tables.into_iter().collect::<Result<_>>()?;
+    // Other roles than these would need each file's own rows.
+    let is_usual = columns.model.is_none() && columns.value.is_none() && columns.target.is_none();
+    let has_one_model = tables.iter().all(|table| matches!(table.find(MODELS[0]), Ok(None)));
+    let mut table = match is_hub_folder && is_usual && has_one_model {
+        true => stack_distinct(tables, MODEL_FROM_PATH, HUB[2])?,
+        false => stack(tables)?,
+    };
     table.remarks.extend(remarks.iter().map(|remark| inert(remark)));
     let hub = is_hub(&table).then_some(config);
     let target_data = || hub.as_ref().map(|config| config.outcomes(false)).unwrap_or_default();

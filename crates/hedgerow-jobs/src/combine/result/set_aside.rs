@@ -3,7 +3,7 @@
 use crate::combine::prepared::Prepared;
 use crate::combine::timing::rounds::Round;
 use crate::names::shown;
-use crate::table::Row;
+use crate::table::Entry;
 use crate::text::{quoted, short};
 use crate::time;
 use hedgerow::combine::{Note, Screened};
@@ -29,10 +29,12 @@ pub(super) fn set_aside(prepared: &Prepared, notes: &[Note]) -> Vec<SetAside> {
 }
 
 /// The row behind each note. Where rows were merged, that is the one that holds the wild forecast.
-fn rows_of(prepared: &Prepared, notes: &[Note]) -> Vec<Option<Row>> {
+fn rows_of<'a>(prepared: &'a Prepared, notes: &[Note]) -> Vec<Option<Entry<'a>>> {
     let (panel, each) = (prepared.panel(), prepared.records.endings.len().max(1));
-    let mut rows: Vec<_> =
-        notes.iter().map(|note| note.round.map(|round| prepared.row_of(Round(round)))).collect();
+    let mut rows: Vec<_> = notes
+        .iter()
+        .map(|note| note.round.map(|round| prepared.table.entry(prepared.row_of(Round(round)))))
+        .collect();
     let mut wanted = foldhash::HashMap::<_, Vec<_>>::default();
     for (at, note) in notes.iter().enumerate() {
         if let (Some(round), Screened::Forecast(expert)) = (note.round, note.screened) {
@@ -43,21 +45,22 @@ fn rows_of(prepared: &Prepared, notes: &[Note]) -> Vec<Option<Row>> {
                 .extend(panel.forecasts(round).nth(expert).map(|value| (at, value)));
         }
     }
-    for (row, record) in prepared.records.of_row.iter().enumerate().take_while(|_| !wanted.is_empty()) {
-        let held =
-            wanted.get(record).into_iter().flatten().filter(|own| prepared.table.row(row).contains(&own.1));
-        held.for_each(|own| rows[own.0] = Some(Row(row)));
+    let of_row = &prepared.records.of_row;
+    for entry in prepared.table.entries().take_while(|_| !wanted.is_empty() && !of_row.is_empty()) {
+        let held = wanted.get(&of_row[entry.keyed.0]).into_iter().flatten();
+        held.filter(|own| entry.source.row(entry.row.0).contains(&own.1))
+            .for_each(|own| rows[own.0] = Some(entry));
     }
     rows
 }
 
-fn describe(prepared: &Prepared, note: &Note, row: Option<Row>) -> SetAside {
+fn describe(prepared: &Prepared, note: &Note, entry: Option<Entry>) -> SetAside {
     let (panel, table) = (prepared.panel(), &prepared.table);
     let series = shown(&prepared.series_name(panel.tracks[note.track].series as usize));
     let time = prepared.roles.time.map(|column| {
-        row.map_or_else(
+        entry.map_or_else(
             || time::spell(note.time, prepared.records.times.clock),
-            |row| table.keys(column).get(row.0).into(),
+            |entry| table.keys(column).get(entry.keyed.0).into(),
         )
     });
     let keys: Vec<_> = Some(&series)
@@ -66,9 +69,9 @@ fn describe(prepared: &Prepared, note: &Note, row: Option<Row>) -> SetAside {
         .chain(&time)
         .map(|key| crate::text::inert(key))
         .collect();
-    let place = match row {
-        Some(row) if keys.is_empty() => table.place(row),
-        Some(row) => format!("{} ({})", table.place(row), keys.join(", ")),
+    let place = match entry.map(|entry| entry.source.place(entry.row)) {
+        Some(place) if keys.is_empty() => place,
+        Some(place) => format!("{place} ({})", keys.join(", ")),
         None => keys.join(", "),
     };
     let value = |value: Option<f64>| value.map(|value| format!(" {}", short(value))).unwrap_or_default();
@@ -90,7 +93,7 @@ fn describe(prepared: &Prepared, note: &Note, row: Option<Row>) -> SetAside {
         }
     };
     SetAside {
-        row: row.map(|row| table.line(row)),
+        row: entry.map(|entry| entry.source.line(entry.row)),
         series,
         time,
         expert,

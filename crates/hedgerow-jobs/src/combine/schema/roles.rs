@@ -308,7 +308,8 @@ impl Roles {
         ];
         for (column, test, what) in tests {
             let usable = column.map(|column| table.keys(column).map(test)).unwrap_or_default();
-            if let others @ 1.. = usable.iter().filter(|usable| !**usable).count() {
+            if usable.contains(&false) {
+                let others = table.entries().filter(|entry| !usable[entry.keyed.0]).count();
                 table.remarks.push(format!("left out {} {what}", counted(others, "row")));
                 table.retain(|row| usable[row]);
             }

@@ -1,7 +1,7 @@
 //! Outcomes that are kept in a table of their own.
 
 use crate::Result;
-use crate::combine::layout::events::{Classes, event_numbers, indicators};
+use crate::combine::layout::events::{Classes, indicators};
 use crate::combine::layout::{files, hub};
 use crate::combine::options::{ColumnOptions, Options};
 use crate::combine::schema::roles::Roles;
@@ -184,8 +184,7 @@ impl OutcomeTable {
             && table.find(&name(horizon))?.is_none()
         {
             // The outcome is then the same at every horizon.
-            let terms: std::collections::BTreeSet<_> =
-                event_numbers(forecasts, &[horizon]).into_iter().collect();
+            let terms: std::collections::BTreeSet<_> = forecasts.row_hashes(&[horizon]).into_iter().collect();
             let at = |version: Version, term: u64| Version {
                 event: [version.event[0].wrapping_add(term), version.event[1]],
                 ..version
@@ -386,7 +385,7 @@ fn of_events(
             ),
         }
     }
-    let events = event_numbers(table, &columns).into_iter();
+    let events = table.row_hashes(&columns).into_iter();
     if roles.class.is_none() {
         return Ok((numbers(table, column)?, events.map(|event| [event, 0]).collect()));
     }

@@ -5,6 +5,7 @@
 use crate::table::formula::unguarded;
 use crate::table::limits::LONGEST_FIELD;
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// What is wrong with a field, as the end of a sentence about its place.
 pub(in crate::table) type Fault = &'static str;
@@ -57,6 +58,18 @@ impl<'a> Scanner<'a> {
             return Err("the cell is longer than the limit of 1 MB; look for a stray quote, or shorten it");
         }
         Ok(&self.bytes[start..self.at])
+    }
+
+    /// Steps over the next field if it and the byte that ends it are those of an earlier one, at `span`.
+    #[inline(always)]
+    pub fn skip_repeat(&mut self, span: &Range<usize>) -> bool {
+        let near = |at: usize| self.bytes.get(at..).and_then(<[u8]>::first_chunk::<32>);
+        let Some((own, other)) = near(self.at).zip(near(span.start)) else { return false };
+        let half = |bytes: &[u8; 32], at: usize| u128::from_le_bytes(bytes.as_chunks().0[at]);
+        let [low, high] = [0, 1].map(|at| (half(own, at) ^ half(other, at)).trailing_zeros() as usize / 8);
+        let repeats = !span.is_empty() && span.len() < if low < 16 { low } else { 16 + high };
+        self.at += if repeats { span.len() } else { 0 };
+        repeats
     }
 
     /// Steps over the byte that ended a field, and says whether the record goes on.

@@ -67,7 +67,7 @@ fn play<M: Method, S: Simd>(method: &M, lanes: Lanes<S>, work: Work) -> Result<(
         (recorder.runs[tracks - 1].rounds.len(), context.explain || recorder.runs[0].model.is_some());
     let shortest = if tracks == LANES { ends[0] - starts[0] } else { 0 };
     let report_every = (BLOCKS_PER_REPORT / (state.len() + size)).next_power_of_two();
-    let mut cursor = ScheduleCursor::default();
+    let (mut cursor, mut latest) = (ScheduleCursor::default(), lanes.splat(0.0));
 
     for step in 0..steps {
         while let Some(source) = schedule.next(&mut cursor, step) {
@@ -80,7 +80,10 @@ fn play<M: Method, S: Simd>(method: &M, lanes: Lanes<S>, work: Work) -> Result<(
                 }
             };
             let ([forecasts], [memo @ .., issued, outcome]) = fields(round, lanes.blocks) else { continue };
-            let (issued, outcome) = (lanes.load(issued), lanes.load(outcome));
+            // Each round waits for the one before it, so that one's forecast does not go through memory.
+            let issued =
+                if source == DueRound::Fresh(step.wrapping_sub(1)) { latest } else { lanes.load(issued) };
+            let outcome = lanes.load(outcome);
             let learns = !(issued + outcome).is_nan() & lengths.simd_gt(step as f64);
             if !learns.any_true() {
                 continue;
@@ -122,7 +125,8 @@ fn play<M: Method, S: Simd>(method: &M, lanes: Lanes<S>, work: Work) -> Result<(
         if context.explain {
             context.weights.fill([0.0; LANES]);
         }
-        *issued = method.predict(lanes, &mut context, state, forecasts, memo).to_array();
+        latest = method.predict(lanes, &mut context, state, forecasts, memo);
+        *issued = latest.to_array();
         *outcome = outcomes.to_array();
         for (run, &issued) in recorder.runs[..tracks].iter_mut().zip(&*issued) {
             if let Some(combined) = run.combined.get_mut(step) {

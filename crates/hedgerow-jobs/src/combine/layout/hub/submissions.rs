@@ -1,7 +1,6 @@
 //! Leaves out the files that a hub would have rejected, so that one team cannot stop the others.
 
 use super::config::Config;
-use crate::combine::layout::events::event_numbers;
 use crate::combine::layout::files::MODEL_FROM_PATH;
 use crate::combine::schema::vocabulary::{HUB, HUB_TIMES, MODELS, ORIGINS};
 use crate::table::{Groups, Row, Table, is_missing};
@@ -82,7 +81,8 @@ fn horizons(table: &Table) -> Option<(Groups, Vec<(String, String)>)> {
 
 /// Checks one model's files in order: no row may have the keys of an earlier one.
 fn check_repeats(files: Vec<&mut Result<Table>>) {
-    let mut seen = foldhash::HashSet::default();
+    let rows = files.iter().flat_map(|file| &**file).map(|table| table.rows).sum();
+    let mut seen = foldhash::HashSet::with_capacity_and_hasher(rows, Default::default());
     for file in files {
         let Ok(table) = file else { continue };
         // Where a date says what a row is for, its horizon only repeats that.
@@ -92,7 +92,7 @@ fn check_repeats(files: Vec<&mut Result<Table>>) {
             .flatten()
             .filter(|_| matches!(table.find_any(&HUB_TIMES), Ok(Some(_))));
         let keys: Vec<_> = keys(table).into_iter().filter(|&column| Some(column) != horizon).collect();
-        let own = event_numbers(table, &keys);
+        let own = table.row_hashes(&keys);
         if let Some(row) = own.iter().position(|&key| !seen.insert(key)) {
             own[..row].iter().for_each(|key| _ = seen.remove(key));
             *file =

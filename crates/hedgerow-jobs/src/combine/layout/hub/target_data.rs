@@ -66,9 +66,8 @@ pub(crate) fn name_targets(files: &mut [Table], forecasts: &Table, roles: &Roles
     let groups = Some(forecasts.groups(target))
         .filter(|groups| groups.first_rows.len() == files.len() && files.len() > 1)?;
     let size = |group: u32| {
-        magnitude(
-            groups.of_row.iter().zip(forecasts.values(value)).filter(|own| *own.0 == group).map(|own| own.1),
-        )
+        let own = forecasts.entries().filter(|entry| groups.of_row[entry.keyed.0] == group);
+        magnitude(own.map(|entry| entry.number(value)))
     };
     let sizes = (0..files.len() as u32).map(size).collect::<Option<Vec<_>>>()?;
     let own = |file: &Table| {
