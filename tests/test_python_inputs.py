@@ -103,3 +103,14 @@ def test_an_index_of_integers_names_a_games_rows():
         assert solution.row_labels == solution.column_labels == ["3", "1", "2"] and solution.row_strategy[0] == 1
     assert hr.solve(game.reset_index(names="name").astype({"name": str}).replace("3", "x")[::-1]).row_labels[2] == "x"
     assert hr.dimension(pd.DataFrame(np.eye(3), [7, 8, 9])).hypotheses == 3
+
+
+@pytest.mark.parametrize("change", [lambda names: names, lambda names: names.sample(frac=1, random_state=0).to_numpy()])
+@pytest.mark.parametrize("odd", ["shop 0", 7])
+def test_long_columns_of_text_are_read_alike_however_they_are_held(change, odd):
+    random = np.random.default_rng(0)
+    names = pd.Series([f"shop {row // 40}" for row in range(12_000)], dtype=object).replace("shop 0", odd)
+    frame = pd.DataFrame({"series": change(names), **dict(zip("yab", random.normal(size=(3, 12_000)), strict=True))})
+    frame["time"] = frame.groupby("series", sort=False).cumcount()
+    expected = hr.combine(frame.astype({"series": "str"}).astype({"series": "category"})).combined
+    np.testing.assert_array_equal(hr.combine(frame).combined, expected)

@@ -1,5 +1,6 @@
 """The signatures and the declared fields are those of the command, and a type checker can use them."""
 
+import functools
 import inspect
 import re
 import subprocess
@@ -83,7 +84,10 @@ def test_results_declare_their_fields_and_no_others(tmp_path):
     seen = set()
 
     def visit(own):
-        hints = {name: hint for name, hint in typing.get_type_hints(type(own)).items()}
+        lazy = inspect.getmembers(type(own), lambda member: isinstance(member, functools.cached_property))
+        hints = {name: member.func.__annotations__["return"] for name, member in lazy} | typing.get_type_hints(
+            type(own)
+        )
         for key in own.summary if isinstance(own, hr.Result) else own:
             name = key if key != "class" else "class_"
             value = getattr(own, name)

@@ -201,3 +201,14 @@ def test_a_batch_gives_each_games_solution():
     games[7, 1, 2] = np.nan
     with pytest.raises(ValueError, match="game 7"):
         hr.solve_batch(games)
+
+
+@pytest.mark.parametrize("size", [1, 3, 32, 33])
+def test_an_array_is_solved_alike_with_or_without_options_and_in_any_storage(size):
+    game = np.random.default_rng(size).integers(-9, 9, (size, size))
+    expected, floats = hr.solve(game.tolist(), threads=1), game.astype(float)
+    for same in [game, floats, np.asfortranarray(floats), np.repeat(floats, 2, axis=1)[:, ::2], floats.astype(">f8")]:
+        solution = pickle.loads(pickle.dumps(hr.solve(same)))
+        assert solution.value == pytest.approx(expected.value, abs=1e-12)
+        np.testing.assert_allclose(solution.row_payoffs, game @ solution.column_strategy, atol=1e-12)
+    assert hr.solve(floats, minimize=True).value == pytest.approx(-hr.solve(-floats).value, abs=1e-12)

@@ -9,7 +9,7 @@ fn main() -> std::io::Result<()> {
     let scripts = plotly::Plot::offline_js_sources();
     let plotly = scripts.split_inclusive("</script>\n").next().unwrap_or_default();
     let folder = std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets it"));
-    let mut packed = GzEncoder::new(std::fs::File::create(folder.join("plotly.gz"))?, Compression::new(5));
+    let mut packed = GzEncoder::new(std::fs::File::create(folder.join("plotly.gz"))?, Compression::new(7));
     packed.write_all(plotly.as_bytes())?;
     packed.try_finish()
 }

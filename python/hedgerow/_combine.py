@@ -124,8 +124,8 @@ def combine(
         discount: A factor, such as 0.99, that fades the past each round. Not for "auto", which does so unasked.
         outcomes: A table or Series of outcomes that are kept apart from the forecasts.
         outcome_time: Its column of times, if that has another name.
-        model: In a long table, the column that names the expert. By default `model`.
-        value: In a long table, the column of forecasts. By default `value`, `forecast` or `prediction`.
+        model: In a long table, the column that names the expert. By default `model` or `model_id`.
+        value: In a long table, the column of forecasts. By default `value`, `forecast`, `prediction` or `yhat`.
         fold: A column that numbers a backtest's windows, each forecast from just before its first time.
         quantile: The column with each row's quantile level. By default `quantile` or `tau`.
         class_: For probabilities, the column that names the row's class.

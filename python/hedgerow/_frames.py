@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hedgerow import _native
+
 Floats = NDArray[np.float64]
 
 
@@ -159,6 +161,8 @@ def _arrow(values: Any) -> Any:
     pyarrow = importlib.import_module("pyarrow")
     if isinstance(values.dtype, np.dtype) and values.dtype.kind == "f":
         return pyarrow.array(values.to_numpy())
+    if values.dtype == object and len(values) > 10_000 and (runs := _native.runs(values.to_numpy())):
+        return pyarrow.array(values.to_numpy()[runs[0]]).take(runs[1])
     try:
         array = pyarrow.array(values)
     except (pyarrow.ArrowException, TypeError):

@@ -157,8 +157,8 @@ def solve(
     if (
         type(game) is np.ndarray
         and minimize is as_is is False
-        and tolerance is method is select is labels is report is decimal is encoding is sheet is None
-        and threads is seed is time_limit is None
+        and tolerance is threads is seed is time_limit is None
+        and method is encoding is select is sheet is labels is report is decimal is None
         and (solved := _native.solve_small(game))
     ):
         return Solution(solved)

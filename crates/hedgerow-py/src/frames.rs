@@ -4,9 +4,9 @@ use crate::bridge::raise;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{ArrayRef, Float64Array, RecordBatch, RecordBatchReader, StringArray};
 use hedgerow_jobs::{Error, Input};
-use numpy::PyReadonlyArray1;
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyDict};
+use pyo3::types::{PyCapsule, PyDict, PyString};
 use std::sync::Arc;
 
 /// Takes a path, anything with an Arrow stream, or a dict of float arrays and lists of text. A table may come
@@ -45,4 +45,23 @@ pub fn input(table: &Bound<PyAny>, name: &str) -> PyResult<Input> {
         batches: reader.collect::<Result<_, _>>().map_err(unreadable)?,
         indexes,
     })
+}
+
+/// For a column of `str` that mostly repeats the cell above: the first row of each run, and each row's run.
+/// Converting only those rows is several times as quick as converting all.
+#[pyfunction]
+pub fn runs<'py>(cells: PyReadonlyArray1<'py, Py<PyAny>>) -> Option<[Bound<'py, PyArray1<u32>>; 2]> {
+    let (py, cells) = (cells.py(), cells.as_array());
+    let (mut firsts, mut of_row, mut latest) = (Vec::new(), Vec::with_capacity(cells.len()), None);
+    for (cell, row) in cells.iter().zip(0..) {
+        let text = Some(cell.bind(py).cast_exact::<PyString>().ok()?.to_str().ok()?);
+        if std::mem::replace(&mut latest, text) != text {
+            firsts.push(row);
+        }
+        if firsts.len() > 1000 + row as usize / 2 {
+            return None;
+        }
+        of_row.push(firsts.len() as u32 - 1);
+    }
+    Some([firsts, of_row].map(|own| PyArray1::from_vec(py, own)))
 }

@@ -43,9 +43,13 @@ impl Solved {
 type Sparse<'py> =
     ((usize, usize), PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, f64>);
 
-fn dense<'a>(matrix: &'a PyReadonlyArray2<f64>) -> PyResult<Game<'a>> {
+/// A way to make the game, which reads every payoff and so should not hold the GIL.
+fn dense<'a>(
+    matrix: &'a PyReadonlyArray2<f64>,
+) -> PyResult<impl FnOnce() -> hedgerow::Result<Game<'a>> + Send> {
     let store = if matrix.is_c_contiguous() { Game::dense } else { Game::dense_by_columns };
-    store(matrix.shape()[0], matrix.shape()[1], matrix.as_slice()?).map_err(raise)
+    let (rows, columns, payoffs) = (matrix.shape()[0], matrix.shape()[1], matrix.as_slice()?);
+    Ok(move || store(rows, columns, payoffs))
 }
 
 /// Solves with the default options, if the array needs no converting and is too small for threads or Ctrl-C to matter.
@@ -54,7 +58,8 @@ pub fn solve_small(game: Bound<PyAny>) -> PyResult<Option<Solved>> {
     let is_fit =
         |matrix: &PyReadonlyArray2<f64>| matrix.as_slice().is_ok_and(|payoffs| payoffs.len() <= 1024);
     let Some(matrix) = game.extract().ok().filter(is_fit) else { return Ok(None) };
-    let summary = solve_job::solve(dense(&matrix)?.into(), &Default::default(), &Default::default());
+    let summary =
+        solve_job::solve(dense(&matrix)?().map_err(raise)?.into(), &Default::default(), &Default::default());
     Ok(Some(Solved(summary.map_err(raise)?)))
 }
 
@@ -63,7 +68,7 @@ pub fn solve(py: Python, game: Bound<PyAny>, keywords: Keywords) -> PyResult<Sol
     let options: solve_job::Options = options(keywords)?;
     let summary = if let Ok(matrix) = game.extract::<PyReadonlyArray2<f64>>() {
         let (game, brief) = (dense(&matrix)?, matrix.len() < 100_000 && options.is_quick());
-        run(py, &options.common, brief, |monitor| solve_job::solve(game.into(), &options, monitor))
+        run(py, &options.common, brief, |monitor| solve_job::solve(game()?.into(), &options, monitor))
     } else if let Ok(((rows, columns), down, across, payoffs)) = game.extract::<Sparse>() {
         let entries = down
             .as_slice()?

@@ -22,6 +22,7 @@ mod _native {
         arrays::{replay, score},
         combine::{Combined, combine, learned, predict},
         custom::{Loss, Rule},
+        frames::runs,
         games::{Solved, solve, solve_batch, solve_small},
         jobs::{
             Answer, dimension, hedge, inspect, learn, main, page, rank, retire, reworded, simulate, undo,

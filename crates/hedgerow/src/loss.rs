@@ -43,7 +43,7 @@ impl Loss {
         self.value(forecast, outcome, self.level())
     }
 
-    /// The level of a pinball or expectile loss; one half for the others.
+    /// The level of a pinball or expectile loss, or that which a custom one declares; else one half.
     pub fn level(self) -> f64 {
         match self {
             Self::Pinball(level) | Self::Expectile(level) => level,
@@ -65,7 +65,6 @@ impl Loss {
     #[inline]
     pub fn check_outcome(self, outcome: f64) -> std::result::Result<(), &'static str> {
         match self {
-            _ if outcome.abs() > LARGEST_VALUE => Err("is beyond ±1e60; correct it, or leave it missing"),
             Self::Percentage if outcome.abs() < 1.0 / LARGEST_VALUE => {
                 Err("has no percentage error; leave it missing, or use `loss` absolute")
             }

@@ -65,7 +65,7 @@ impl Layout {
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Panel<'a> {
-    /// The experts' names. Sums are taken in this order.
+    /// The experts' names.
     pub experts: &'a [String],
     /// Each expert's column in `values`.
     pub columns: &'a [usize],

@@ -369,9 +369,13 @@ impl Settings {
         self.gradient && self.rule != Rule::Leader && self.tuning.is_none()
     }
 
+    pub(crate) fn hedge_tuning(&self) -> Tuning {
+        self.tuning.or(self.learning_rate.map(Tuning::Fixed)).unwrap_or_default()
+    }
+
     fn rate(&self, log_experts: f64) -> Rate {
         let width = self.greatest_loss().unwrap_or(1.0);
-        let tuning = self.tuning.or(self.learning_rate.map(Tuning::Fixed)).unwrap_or_default();
+        let tuning = self.hedge_tuning();
         match (tuning, tuning.rescaled(width).rate(log_experts, 1)) {
             (_, None) => Rate::Adaptive,
             (Tuning::Anytime, Some(first)) => Rate::Falling(first / width),
@@ -382,7 +386,7 @@ impl Settings {
 
     /// Whether series learn from each other.
     pub fn pools(&self) -> bool {
-        (self.pool || self.rule == Rule::Auto) && !self.no_pool
+        self.shares() && !self.no_pool
     }
 
     /// Whether a series' horizons learn from each other.

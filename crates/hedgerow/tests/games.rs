@@ -205,7 +205,9 @@ fn a_large_sparse_game_is_solved_and_a_stop_gives_true_bounds() {
 fn a_sparse_patrol_game_is_solved_to_rounding_error() {
     let mut random = SmallRng::seed_from_u64(0);
     let values: Vec<f64> = (0..600).map(|_| random.random_range(1.0..3.0)).collect();
-    let entries = (0..3000).map(|at| (at / 5, (at / 5 + at % 5) % 600)).map(|(guard, place)| (guard, place, values[place]));
+    let entries = (0..3000)
+        .map(|at| (at / 5, (at / 5 + at % 5) % 600))
+        .map(|(guard, place)| (guard, place, values[place]));
     let mut matrix = vec![0.0; 600 * 600];
     entries.clone().for_each(|(guard, place, value)| matrix[guard * 600 + place] = value);
     let (lower, upper) = bounds(&matrix, &solved(&Game::sparse(600, 600, entries).unwrap()));

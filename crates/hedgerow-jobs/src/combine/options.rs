@@ -52,10 +52,10 @@ pub struct ColumnOptions {
     /// Judge against this model, and leave it out of the combination
     #[arg(long, value_name = "NAME,…")]
     pub baseline: Vec<String>,
-    /// In a long table, the column that names the expert [default: model]
+    /// In a long table, the column that names the expert [default: model or model_id]
     #[arg(long, value_name = "COL")]
     pub model: Option<String>,
-    /// In a long table, the forecast [default: value, forecast or prediction]
+    /// In a long table, the forecast [default: value, forecast, prediction or yhat]
     #[arg(long, value_name = "COL")]
     pub value: Option<String>,
     /// How to read dates such as 01/02/2024

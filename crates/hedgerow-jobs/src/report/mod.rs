@@ -55,8 +55,8 @@ impl Report {
         self.sections.push(Section::Text { text });
     }
 
-    pub(crate) fn explorer(&mut self, explorer: impl Serialize) {
-        self.sections.push(Section::Explorer(serde_json::json!(explorer)));
+    pub(crate) fn explorer(&mut self, explorer: serde_json::Value) {
+        self.sections.push(Section::Explorer(explorer));
     }
 
     pub(crate) fn table(&mut self, title: &str, left: usize, rows: Vec<Vec<String>>) {

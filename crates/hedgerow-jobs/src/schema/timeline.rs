@@ -120,7 +120,10 @@ pub(crate) fn drop_non_rounds(table: &mut Table, time: Option<usize>, by: &[usiz
             is_total(row) && (time.is_some() || !(0..table.rows.saturating_sub(3).max(1)).any(is_total));
         let what = if labelled || row == last && sums {
             "a row of totals"
-        } else if time.is_some() && table.row(row).iter().all(|value| value.is_nan()) {
+        } else if time.is_some()
+            && table.parts.is_empty()
+            && table.row(row).iter().all(|value| value.is_nan())
+        {
             "a row with no time and no numbers"
         } else if !by.is_empty()
             && by.iter().chain(&time).all(|&column| is_missing(&table.keys(column).get(row)))

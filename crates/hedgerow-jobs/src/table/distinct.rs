@@ -1,24 +1,11 @@
 //! Files that repeat each other's keys, as one table that holds each combination of keys once.
 //! A hub has a file for each of dozens of models, so this saves most of the time and memory that follow.
 
-use super::frame::{Column, Row, Table};
+use super::frame::{Column, DROPPED, Part, Row, Table};
 use super::groups::Numbering;
 use super::stack::stack;
 use crate::Result;
 use rayon::prelude::*;
-
-/// In place of a row that has been dropped.
-const DROPPED: u32 = u32::MAX;
-
-/// A file's numbers, whose keys the whole table holds.
-#[derive(Clone, Debug)]
-pub(crate) struct Part {
-    /// The one key that all of its rows have, and other files need not.
-    pub label: String,
-    numbers: Table,
-    /// For each of its rows, the row of the whole that has the other keys.
-    keyed: Vec<u32>,
-}
 
 /// A row as a file has it.
 #[derive(Clone, Copy)]
@@ -65,24 +52,15 @@ impl Table {
         }))
     }
 
-    /// Lets the parts follow a table that is about to keep only some rows.
-    pub(super) fn retain_in_parts(&mut self, kept: &[u32]) {
-        if self.parts.is_empty() {
-            return;
-        }
-        let mut places = vec![DROPPED; self.rows];
-        kept.iter().zip(0..).for_each(|(&from, to)| places[from as usize] = to);
-        self.parts.par_iter_mut().for_each(|part| {
-            part.keyed
-                .iter_mut()
-                .for_each(|row| *row = places.get(*row as usize).copied().unwrap_or(DROPPED));
-        });
-        self.parts.retain(|part| part.keyed.iter().any(|&row| row != DROPPED));
+    /// The number of [`Self::entries`].
+    pub fn entry_count(&self) -> usize {
+        if self.parts.is_empty() { self.rows } else { self.entries().count() }
     }
 
-    /// The column `label` and its text, if all rows have the same and the file has one column of numbers.
+    /// The column `label` and its text, if all rows have the same and the file has one column of numbers, all of them sound.
     fn label(&self, label: &str) -> Option<(usize, String)> {
-        let column = self.find(label).ok()?.filter(|_| self.stride == 1 && self.rows > 0)?;
+        let is_sound = self.stride == 1 && self.columns.iter().all(|own| own.parse_errors.rows.is_empty());
+        let column = self.find(label).ok()?.filter(|_| is_sound)?;
         let text = self.columns[column].keys.as_ref()?.as_text();
         let first = text.entry(0);
         (!first.is_empty() && text.entries().all(|entry| entry == first)).then(|| (column, first.into()))
@@ -94,9 +72,13 @@ impl Table {
 pub(crate) fn stack_distinct(mut tables: Vec<Table>, label: &str, value: &str) -> Result<Table> {
     let has_value =
         |table: &Table| matches!(table.find(value), Ok(Some(column)) if table.columns[column].slot.is_some());
-    let labels: Option<Vec<_>> =
-        tables.iter().map(|table| table.label(label).filter(|_| has_value(table))).collect();
+    let labels: Option<Vec<_>> = tables
+        .iter()
+        .filter(|table| table.rows > 0)
+        .map(|table| table.label(label).filter(|_| has_value(table)))
+        .collect();
     let Some(labels) = labels.filter(|labels| labels.len() > 1) else { return stack(tables) };
+    tables.retain(|table| table.rows > 0);
     let hashes = |(table, label): (&Table, &(usize, String))| {
         let is_key = |&column: &usize| column != label.0 && table.columns[column].keys.is_some();
         table.row_hashes(&(0..table.columns.len()).filter(is_key).collect::<Vec<_>>())

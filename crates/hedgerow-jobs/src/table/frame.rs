@@ -1,6 +1,5 @@
 //! A table in memory: one matrix for the numbers, keys beside it, and where each row came from.
 
-use super::distinct::Part;
 use super::groups::Groups;
 use super::keys::{Keys, Text};
 use super::number::{self, Cell};
@@ -67,6 +66,19 @@ pub(super) struct Origin {
     pub row: usize,
     pub file: usize,
     pub line: usize,
+}
+
+/// In place of a row that has been dropped.
+pub(super) const DROPPED: u32 = u32::MAX;
+
+/// A file's numbers, whose keys the whole table holds.
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    /// The one key that all of its rows have, and other files need not.
+    pub label: String,
+    pub(super) numbers: Table,
+    /// For each of its rows, the row of the whole that has the other keys.
+    pub(super) keyed: Vec<u32>,
 }
 
 /// A row of a [`Table`], counted from 0, where a message names it.
@@ -166,7 +178,7 @@ impl Table {
 
     /// A column's numbers; nothing if it was not read as numbers.
     pub fn values(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
-        let is_whole = self.columns[column].spans.is_empty();
+        let is_whole = self.is_whole(column);
         let numbers =
             self.columns[column].slot.filter(|_| is_whole).and_then(|slot| self.numbers.get(slot..));
         let scattered = (0..if is_whole { 0 } else { self.rows }).map(move |row| self.number(row, column));
@@ -242,7 +254,7 @@ impl Table {
     /// A copy of [`Self::values`]. It touches every row, so threads share a long one.
     pub fn column(&self, column: usize) -> Vec<f64> {
         match self.columns[column].slot {
-            Some(slot) if self.rows > 50_000 && self.columns[column].spans.is_empty() => {
+            Some(slot) if self.rows > 50_000 && self.is_whole(column) => {
                 self.numbers.par_chunks_exact(self.stride).map(|row| row[slot]).collect()
             }
             _ => self.values(column).collect(),
@@ -397,6 +409,21 @@ impl Table {
         self.rows = kept.len();
         self.original =
             Some((rows, kept.into_iter().map(|row| self.original_row(row as usize) as u32).collect()));
+    }
+
+    /// Lets the parts follow a table that is about to keep only some rows.
+    fn retain_in_parts(&mut self, kept: &[u32]) {
+        if self.parts.is_empty() {
+            return;
+        }
+        let mut places = vec![DROPPED; self.rows];
+        kept.iter().zip(0..).for_each(|(&from, to)| places[from as usize] = to);
+        self.parts.par_iter_mut().for_each(|part| {
+            part.keyed
+                .iter_mut()
+                .for_each(|row| *row = places.get(*row as usize).copied().unwrap_or(DROPPED));
+        });
+        self.parts.retain(|part| part.keyed.iter().any(|&row| row != DROPPED));
     }
 
     /// Drops the numbers of the column that has the last slot.

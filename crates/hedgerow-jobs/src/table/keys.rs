@@ -127,6 +127,20 @@ impl Keys {
         Self::Text(Text { codes: vec![0; rows], ..Text::from_cells([value]) })
     }
 
+    /// The same keys, with room for just so many rows if that can be had.
+    pub fn with_room(mut self, rows: usize) -> Self {
+        fn move_to_room<T: Copy>(values: &mut Vec<T>, rows: usize) {
+            let old = std::mem::take(values);
+            let _ = values.try_reserve_exact(rows);
+            values.extend_from_slice(&old);
+        }
+        match &mut self {
+            Self::Text(text) => move_to_room(&mut text.codes, rows),
+            Self::Whole(whole) => move_to_room(&mut whole.values, rows),
+        }
+        self
+    }
+
     pub fn len(&self) -> usize {
         match self {
             Self::Text(text) => text.codes.len(),

@@ -139,7 +139,7 @@ impl Hedge {
             return Err(Error::Input("there must be at least one action".into()));
         }
         let mut hedge = Self {
-            rule: RuleState::new(rule, &vec![1.0; actions.len()]),
+            rule: RuleState::new(rule, actions.len()),
             totals: Buffer::new(actions.len().div_ceil(LANES)),
             log_actions: log_experts(actions.len()),
             settings,
@@ -335,8 +335,8 @@ impl Hedge {
             sampled_loss: progress.sampled_loss,
             rewind: progress.rewind.as_ref().map(|(fingerprint, before)| (*fingerprint, before.into())),
         };
-        let (hedge, progress) = (store::encode(&hedge, Vec::new()), store::encode(&progress, Vec::new()));
-        store::seal(Kind::Hedge, [&hedge[..], &progress, &store::encode(&self.has_changed, Vec::new())])
+        let (hedge, progress) = (store::encode(&hedge), store::encode(&progress));
+        store::seal(Kind::Hedge, [&hedge[..], &progress, &store::encode(&self.has_changed)])
     }
 
     /// Reads what [`Hedge::to_bytes`] wrote.

@@ -36,6 +36,7 @@ pub fn replay_part(
     pass: u8,
     told: &[Evidence],
 ) -> Result<(Replay, Vec<Evidence>)> {
+    panel.check()?;
     let mut exchange = Exchange { told, passes: pass..pass.saturating_add(1), asked: Vec::new() };
     let others = Others {
         pools: &mut Pools::default(),

@@ -70,11 +70,12 @@ fn solve_sparse(best: &mut Incumbent, mut dynamics: Halpern, variances: &[Vec<f6
     let (mut iterations, mut stalls) = (2000, 0);
     while stalls < 3 && !best.monitor.stopped() {
         let before = best.gap();
-        let set = WorkingSet::around(dynamics.run(best, best.tolerance * 0.98, iterations), variances);
+        let mut set = WorkingSet::around(dynamics.run(best, best.tolerance * 0.98, iterations), variances);
         let fits = set.entries() <= LARGEST_SPARSE_BLOCK / 2;
-        // Where the dynamics got here quickly, as many steps again reach rounding error sooner than pivots do.
+        // As many steps again often reach rounding error, far sooner than pivots would.
         if fits && polish && best.is_solved() {
-            dynamics.run(best, best.rounding() * 0.1, dynamics.iterations);
+            set =
+                WorkingSet::around(dynamics.run(best, best.rounding() * 0.1, dynamics.iterations), variances);
             if best.gap() <= best.rounding() {
                 return;
             }

@@ -24,7 +24,7 @@ pub(super) struct Guess {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Variable {
+pub(super) enum Variable {
     /// A column's probability. Its reduced cost is the column's slack.
     Share(usize),
     /// A row's slack. Its reduced cost is the row's probability.

@@ -4,6 +4,7 @@
 //! against cycling or bad scaling: where the certificate shows either, the careful method of `simplex` takes over.
 
 use super::matrix::Game;
+use super::simplex::Variable;
 use crate::simd::*;
 
 /// In payoffs scaled to a range of one: the least gain and the least pivot that are not taken for rounding.
@@ -15,20 +16,12 @@ struct Tableau {
     /// All rows of the first eight columns, then of the next eight, and so on.
     blocks: Buffer,
     height: usize,
-    /// Each column's squared length.
+    /// About each column's squared length, which only guides the choice of a pivot.
     lengths: Buffer,
     /// The column that is about to enter.
     entering: Vec<f64>,
     /// The variable of each row, and then of each column.
     variables: Vec<Variable>,
-}
-
-#[derive(Clone, Copy)]
-enum Variable {
-    Share(usize),
-    Slack(usize),
-    Value,
-    Total,
 }
 
 impl Tableau {
@@ -73,7 +66,7 @@ impl Tableau {
         for (at, (strip, length)) in
             self.blocks.chunks_exact_mut(self.height).zip(&mut *self.lengths).enumerate()
         {
-            // The pivot's row and column are cleared and then written, which avoids cancellation.
+            // The pivot's column is cleared and then written, which avoids cancellation.
             let is_other = !lanes.experts_in(at).simd_eq(column as f64);
             let across = lanes.or(is_other, lanes.load(&strip[row]) * -inverse, inverse);
             // Two sums, so that a row need not wait for the one before it.

@@ -66,10 +66,10 @@ pub(crate) struct RuleState {
 brief_debug!(RuleState, |own| weights: own.weights());
 
 impl RuleState {
-    /// A rule that has learned nothing. `prior` is positive, in any scale.
-    pub fn new(rule: AnyRule, prior: &[f64]) -> Self {
+    /// A rule that has learned nothing, with an even prior.
+    pub fn new(rule: AnyRule, experts: usize) -> Self {
         let shape = rule.shape();
-        let (experts, blocks) = (prior.len(), Packing::Experts.blocks(prior.len()));
+        let blocks = Packing::Experts.blocks(experts);
         let mut state = Self {
             state: Buffer::new(shape.blocks(Packing::Experts, experts)),
             prior: Buffer::new(blocks),
@@ -80,7 +80,7 @@ impl RuleState {
             shape,
             experts,
         };
-        state.prior.as_flattened_mut()[..experts].copy_from_slice(prior);
+        state.prior.as_flattened_mut()[..experts].fill(1.0);
         state
     }
 

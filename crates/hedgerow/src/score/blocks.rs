@@ -6,6 +6,7 @@ use super::job::Scoring;
 use super::junk::spread;
 use crate::Delay;
 use crate::panel::{Panel, Track};
+use crate::simd::add_to;
 
 /// With fewer windows that do not overlap there is no interval. With 10, simulated coverage under shocks that last fell
 /// below 90%.
@@ -118,7 +119,7 @@ impl Jackknife {
 
     pub fn merge(&mut self, other: &Self) {
         self.without.resize(self.without.len().max(other.without.len()), [0.0; 2]);
-        super::board::add(self.without.as_flattened_mut(), other.without.as_flattened());
+        add_to(self.without.as_flattened_mut(), other.without.as_flattened());
         self.used |= other.used;
     }
 

@@ -1,6 +1,7 @@
 //! Sums of errors, and the measures that follow from them.
 
 use crate::oracle::Hindsight;
+use crate::simd::add_to;
 use std::collections::BTreeMap;
 
 /// Whatever is scored.
@@ -128,8 +129,8 @@ impl Measures {
     #[inline]
     fn merge(&mut self, other: &Self) {
         self.sums += other.sums;
-        add(&mut self.shares, &other.shares);
-        add(&mut self.scaled, &other.scaled);
+        add_to(&mut self.shares, &other.shares);
+        add_to(&mut self.scaled, &other.scaled);
     }
 
     /// How many rounds it was scored on.
@@ -227,7 +228,7 @@ impl Board {
 
     pub(super) fn add_level(&mut self, level: f64, counts: &[[f64; 3]]) {
         let own = self.levels.entry((level * LEVEL_PARTS).round() as u64);
-        add(own.or_insert_with(|| vec![[0.0; 3]; counts.len()]).as_flattened_mut(), counts.as_flattened());
+        add_to(own.or_insert_with(|| vec![[0.0; 3]; counts.len()]).as_flattened_mut(), counts.as_flattened());
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
@@ -235,9 +236,4 @@ impl Board {
         other.levels.iter().for_each(|(&level, counts)| self.add_level(level as f64 / LEVEL_PARTS, counts));
         self.hindsight += other.hindsight;
     }
-}
-
-#[inline]
-pub(super) fn add(totals: &mut [f64], amounts: &[f64]) {
-    totals.iter_mut().zip(amounts).for_each(|(total, amount)| *total += amount);
 }

@@ -1,8 +1,9 @@
 //! The comparison for point forecasts, or for quantiles.
 
 use super::blocks::{BlockSums, Jackknife};
-use super::board::{Board, Forecaster, add};
+use super::board::{Board, Forecaster};
 use super::job::Scoring;
+use crate::simd::add_to;
 use std::collections::BTreeMap;
 
 /// Weights that are non-negative and sum to one. The combined forecast stands in for an expert that sleeps.
@@ -61,10 +62,10 @@ impl Card {
         self.series.extend(other.series);
         self.ratios.extend(other.ratios);
         self.jackknives.iter_mut().zip(&other.jackknives).for_each(|(own, other)| own.merge(other));
-        add(self.raw_blocks.as_flattened_mut(), other.raw_blocks.as_flattened());
+        add_to(self.raw_blocks.as_flattened_mut(), other.raw_blocks.as_flattened());
         for (own, other) in self.grams.iter_mut().zip(&other.grams) {
             own.resize(own.len().max(other.len()), 0.0);
-            add(own, other);
+            add_to(own, other);
         }
         self.scaled_loss += other.scaled_loss;
         self

@@ -2,10 +2,10 @@
 //!
 //! It looks at a sample of each series, so that a warning costs next to nothing.
 
-use super::board::{add, lead, ratio};
+use super::board::{lead, ratio};
 use crate::Loss;
 use crate::panel::{Panel, Track};
-use crate::simd::{LANES, prefetch};
+use crate::simd::{LANES, add_to, prefetch};
 use rayon::prelude::*;
 
 const SAMPLE_IN_ALL: usize = 4096;
@@ -57,7 +57,7 @@ impl Junk {
             for tracks in series {
                 let size = sample(panel, combined, (tracks, loss, each), &mut rounds, &mut sampled);
                 for (own, &[rounds, error, combined, ..]) in leads.iter_mut().zip(&sampled) {
-                    add(own, &[rounds, rounds * lead(combined, error)]);
+                    add_to(own, &[rounds, rounds * lead(combined, error)]);
                 }
                 wild.extend(
                     wild_in_series(&sampled[..experts], size).map(|expert| (tracks[0].series, expert)),
@@ -71,7 +71,7 @@ impl Junk {
         };
         let (mut leads, mut junk) = (vec![[0.0; 2]; experts + 2], Self::default());
         for (own, wild) in parts {
-            add(leads.as_flattened_mut(), own.as_flattened());
+            add_to(leads.as_flattened_mut(), own.as_flattened());
             junk.in_series.extend(wild);
         }
         let error = |[rounds, leads]: [f64; 2]| (rounds >= FEWEST_ROUNDS).then(|| ratio(-leads / rounds));

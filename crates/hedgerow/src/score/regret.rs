@@ -4,7 +4,7 @@
 //! sleeps counts as having made the combined forecast, which changes neither the weights nor the average.
 
 use crate::panel::{Panel, Track};
-use crate::rule::{Record, Tuning, log_experts};
+use crate::rule::{Record, log_experts};
 use crate::{Delay, Loss, Rule, Settings};
 use rayon::prelude::*;
 
@@ -55,7 +55,7 @@ fn of_track(settings: &Settings, panel: &Panel, track: &Track, combined: &[f64])
     }
     let [best_loss, least_seen] = [totals, seen].map(|own| own.into_iter().fold(f64::MAX, f64::min));
     let (width, best) = settings.greatest_loss().map_or((widest, least_seen), |width| (width, best_loss));
-    let tuning = settings.tuning.or(settings.learning_rate.map(Tuning::Fixed)).unwrap_or_default();
+    let tuning = settings.hedge_tuning();
     let bound = match record.rounds == 0 || width == 0.0 {
         true => Some(0.0),
         false => tuning

@@ -1,13 +1,14 @@
 //! Scores one series at a time, and adds it to a card.
 
 use super::blocks::Blocks;
-use super::board::{Board, Forecaster, Scale, Sums, add, lead, ratio};
+use super::board::{Board, Forecaster, Scale, Sums, lead, ratio};
 use super::card::Card;
 use super::job::{Detail, Scoring};
 use super::leader::Leader;
 use super::tally::{Stretch, Tally, mirror};
 use crate::oracle::Hindsight;
 use crate::panel::Track;
+use crate::simd::add_to;
 use crate::{Delay, Monitor, Result};
 use rayon::prelude::*;
 
@@ -98,7 +99,7 @@ impl SeriesScorer {
         let (size, oracles) = (experts + 1, scoring.wanted.oracles);
         if scoring.wanted.mix {
             self.gram.resize(gram.len(), 0.0);
-            add(&mut self.gram, gram);
+            add_to(&mut self.gram, gram);
         }
         if oracles.convex || oracles.linear {
             mirror(gram, size);
@@ -127,7 +128,7 @@ impl SeriesScorer {
         for (jackknife, blocks) in card.jackknives.iter_mut().zip(self.tally.blocks.chunks(blocks.max(1))) {
             jackknife.add_series(blocks);
         }
-        add(card.raw_blocks.as_flattened_mut(), self.tally.blocks.as_flattened());
+        add_to(card.raw_blocks.as_flattened_mut(), self.tally.blocks.as_flattened());
         for (gram, factor) in card.grams.iter_mut().zip([1.0, 1.0 / scale]) {
             gram.resize(self.gram.len(), 0.0);
             gram.iter_mut().zip(&self.gram).for_each(|(total, product)| *total += factor * product);

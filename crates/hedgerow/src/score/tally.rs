@@ -1,7 +1,7 @@
 //! One pass over a stretch of a track, eight rounds at a time, for everything that is a plain sum.
 
 use super::blocks::{BlockSums, Blocks, moment};
-use super::board::{Forecaster, Sums, add};
+use super::board::{Forecaster, Sums};
 use super::job::Scoring;
 use crate::loss::losses;
 use crate::panel::Track;
@@ -52,9 +52,9 @@ impl Tally {
 
     pub fn merge(&mut self, other: &Self) {
         self.sums.iter_mut().zip(&other.sums).for_each(|(own, &other)| *own += other);
-        add(self.counts.as_flattened_mut(), other.counts.as_flattened());
-        add(&mut self.gram, &other.gram);
-        add(self.blocks.as_flattened_mut(), other.blocks.as_flattened());
+        add_to(self.counts.as_flattened_mut(), other.counts.as_flattened());
+        add_to(&mut self.gram, &other.gram);
+        add_to(self.blocks.as_flattened_mut(), other.blocks.as_flattened());
     }
 
     pub fn add(&mut self, stretch: &Stretch) {
@@ -140,7 +140,7 @@ impl Tally {
                     below += outcome.simd_lt(forecast).to_bitmask().count_ones();
                     at_or_below += outcome.simd_le(forecast).to_bitmask().count_ones();
                 }
-                add(counts, &[rounds, f64::from(below), f64::from(at_or_below)]);
+                add_to(counts, &[rounds, f64::from(below), f64::from(at_or_below)]);
             }
         }
     }
@@ -176,11 +176,11 @@ impl Tally {
                 for rival in (AWAKE_RIVALS..own.len())
                     .filter(|rival| !forecasts[first + rivals + rival][lane].is_nan())
                 {
-                    add(&mut self.blocks[rival * count + *block], &[1.0, loss, own[rival][lane]]);
+                    add_to(&mut self.blocks[rival * count + *block], &[1.0, loss, own[rival][lane]]);
                 }
             }
             for (rival, loss) in theirs.into_iter().enumerate() {
-                add(&mut self.blocks[rival * count + *block], &[scored, ours, loss]);
+                add_to(&mut self.blocks[rival * count + *block], &[scored, ours, loss]);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::*;
 
-const NUMBERS: Block = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+pub(crate) const LANE_NUMBERS: Block = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
 
 /// What the eight lanes of a vector hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +106,7 @@ impl<S: Simd> Lanes<S> {
             Some(block) => self.load(block),
             None => self.load(&padded(rest)),
         };
-        let last = self.or(self.load(&NUMBERS).simd_lt((self.experts % LANES) as f64), last, filler);
+        let last = self.or(self.load(&LANE_NUMBERS).simd_lt((self.experts % LANES) as f64), last, filler);
         field!(|k| if k < whole.len() { self.load(&whole[k]) } else { last })
     }
 
@@ -126,7 +126,7 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn experts_in(self, block: usize) -> Vector<S> {
         match self.packing {
-            Packing::Experts => self.load(&NUMBERS) + (block * LANES) as f64,
+            Packing::Experts => self.load(&LANE_NUMBERS) + (block * LANES) as f64,
             Packing::Series => self.splat(block as f64),
         }
     }
@@ -146,7 +146,7 @@ impl<S: Simd> Lanes<S> {
         match self.packing {
             Packing::Experts => {
                 let (block, own) =
-                    (&mut blocks[expert / LANES], self.load(&NUMBERS).simd_eq((expert % LANES) as f64));
+                    (&mut blocks[expert / LANES], self.load(&LANE_NUMBERS).simd_eq((expert % LANES) as f64));
                 *block = own.select(value, self.load(block)).to_array();
             }
             Packing::Series => blocks[expert] = value.to_array(),

@@ -1,7 +1,7 @@
 //! Eight-lane vectors, and the two ways in which learners are laid out in them.
 //!
-//! Everything here is `#[inline(always)]`: a kernel only gets its instruction set by being inlined
-//! into [`with_lanes!`]. So must the closures in it.
+//! Whatever a kernel calls must be `#[inline(always)]`, closures too: code only gets its instruction set by being
+//! inlined into [`vectorised!`], [`with_lanes!`] or [`outlined!`].
 
 mod buffer;
 mod lanes;
@@ -14,13 +14,13 @@ mod slices;
 
 pub(crate) use buffer::{Buffer, fields, fields_mut};
 pub(crate) use fearless_simd::prelude::*;
-pub(crate) use lanes::{Field, Lanes, Packing, add, padded, seldom};
+pub(crate) use lanes::{Field, LANE_NUMBERS, Lanes, Packing, add, padded, seldom};
 pub(crate) use math::{ROUNDER, exp, ln, portable_exp, portable_ln};
 pub(crate) use median::middle;
 pub(crate) use parts::{Blocks, Extent, Over, Repeat, Then, Width, parts};
 pub(crate) use prefetch::{fetching, prefetch};
 pub(crate) use shape::{Place, Shape};
-pub(crate) use slices::{dot, extremes};
+pub(crate) use slices::{add_to, dot, extremes};
 
 use fearless_simd::Level;
 
@@ -60,14 +60,17 @@ impl InstructionSet {
     }
 }
 
-/// Compiles `$body` for each of [`InstructionSet::available`], with `$lanes` bound to a packing of so many experts.
-macro_rules! with_lanes {
-    ($set:expr, $packing:expr, $experts:expr, $lanes:ident => $body:expr) => {{
-        let (level, experts) = ($set.0, $experts);
+/// Compiles `$body` for each of [`InstructionSet::available`], and runs it on `$set`, or else on the widest.
+macro_rules! vectorised {
+    ($simd:pat => $body:expr) => {
+        $crate::simd::vectorised!(@on $crate::simd::InstructionSet::default(), $simd => $body)
+    };
+    (@on $set:expr, $simd:pat => $body:expr) => {{
+        let level = $set.0;
         macro_rules! run {
-            ($simd:ident) => {
-                $simd.vectorize(#[inline(always)] || {
-                    let $lanes = $crate::simd::Lanes::new($simd, $packing, experts);
+            ($token:ident) => {
+                fearless_simd::Simd::vectorize($token, #[inline(always)] || {
+                    let $simd = $token;
                     $body
                 })
             };
@@ -75,14 +78,26 @@ macro_rules! with_lanes {
         // SSE4.2 adds nothing that these kernels use, and a fourth copy of them would slow the build.
         #[cfg(target_arch = "x86_64")]
         let result = match (level.as_avx512(), level.as_avx2(), level.as_sse2()) {
-            (Some(simd), ..) => run!(simd),
-            (_, Some(simd), _) => run!(simd),
-            (.., Some(simd)) => run!(simd),
+            (Some(token), ..) => run!(token),
+            (_, Some(token), _) => run!(token),
+            (.., Some(token)) => run!(token),
             _ => unreachable!("every x86-64 processor has SSE2"),
         };
         #[cfg(not(target_arch = "x86_64"))]
-        let result = fearless_simd::dispatch!(level, simd => run!(simd));
+        let result = fearless_simd::dispatch!(level, token => run!(token));
         result
+    }};
+}
+pub(crate) use vectorised;
+
+/// As [`vectorised!`], with `$lanes` bound to a packing of so many experts.
+macro_rules! with_lanes {
+    ($set:expr, $packing:expr, $experts:expr, $lanes:ident => $body:expr) => {{
+        let experts = $experts;
+        $crate::simd::vectorised!(@on $set, simd => {
+            let $lanes = $crate::simd::Lanes::new(simd, $packing, experts);
+            $body
+        })
     }};
 }
 pub(crate) use with_lanes;
@@ -121,11 +136,3 @@ macro_rules! field {
     };
 }
 pub(crate) use field;
-
-/// Compiles `$body` for each instruction set and runs the widest, for kernels that have no packing.
-macro_rules! vectorised {
-    ($simd:pat => $body:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $body)
-    };
-}
-pub(crate) use vectorised;

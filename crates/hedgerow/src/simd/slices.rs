@@ -21,6 +21,11 @@ pub(crate) fn extremes(values: &[f64]) -> Option<(f64, f64)> {
     (!total.is_nan() && high.max(-low) <= LARGEST_VALUE).then_some((low, high))
 }
 
+#[inline]
+pub(crate) fn add_to(totals: &mut [f64], amounts: &[f64]) {
+    totals.iter_mut().zip(amounts).for_each(|(total, amount)| *total += amount);
+}
+
 /// Over the shorter of the two.
 #[inline]
 pub(crate) fn dot(first: &[f64], second: &[f64]) -> f64 {

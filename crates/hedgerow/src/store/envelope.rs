@@ -71,9 +71,9 @@ pub(crate) fn named<T: std::str::FromStr>(name: &str) -> Result<T> {
     name.parse().map_err(unknown)
 }
 
-/// Appends the postcard encoding of `value`.
-pub(crate) fn encode(value: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
-    postcard::to_extend(value, bytes).expect("state holds only types that postcard can write")
+/// The postcard encoding of `value`.
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_extend(value, Vec::new()).expect("state holds only types that postcard can write")
 }
 
 /// Reads what [`encode`] wrote.

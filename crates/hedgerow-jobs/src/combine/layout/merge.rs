@@ -56,7 +56,7 @@ pub(super) fn merge(
 pub(super) const UNFILLED: f64 = f64::from_bits(f64::NAN.to_bits() + 1);
 
 pub(super) fn matrix(table: &Table, rows: usize, width: usize) -> Result<Vec<f64>> {
-    if !may_unpack((table.rows * table.stride) as u64, (rows * width) as u64) {
+    if !may_unpack((table.entry_count() * table.stride) as u64, (rows * width) as u64) {
         refuse!(
             "{}: {} rounds by {} experts would be almost all gaps, which is past the limit; check which column names the model",
             table.name(),

@@ -84,10 +84,10 @@ pub(crate) fn read(
         }
     }
     let tables: Vec<_> = tables.into_iter().collect::<Result<_>>()?;
-    // Other roles than these would need each file's own rows.
+    // A column that takes another role than its usual one needs each file's own rows.
     let is_usual = columns.model.is_none() && columns.value.is_none() && columns.target.is_none();
-    let has_one_model = tables.iter().all(|table| matches!(table.find(MODELS[0]), Ok(None)));
-    let mut table = match is_hub_folder && is_usual && has_one_model {
+    let lacks_model = tables.iter().all(|table| matches!(table.find(MODELS[0]), Ok(None)));
+    let mut table = match is_hub_folder && is_usual && lacks_model {
         true => stack_distinct(tables, MODEL_FROM_PATH, HUB[2])?,
         false => stack(tables)?,
     };

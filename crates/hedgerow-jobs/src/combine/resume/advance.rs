@@ -194,7 +194,7 @@ fn add_other_series(
             quoted(&shown(outcome_table.example().unwrap_or_default().0))
         );
     }
-    let (hub_lag, mut known) = (i64::from(prepared.roles.output_type.is_some()), Vec::new());
+    let (hub_lag, mut known) = (prepared.roles.hub_lag(), Vec::new());
     let mut reconciler = Reconciler {
         table: &prepared.table,
         outcome_table: Some(outcome_table),

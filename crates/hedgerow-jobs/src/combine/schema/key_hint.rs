@@ -10,7 +10,9 @@ use crate::time::{self, Dates};
 
 /// The fewest columns with no role that give each row keys of its own, trying those with few values first.
 fn missing_keys(table: &Table, roles: &Roles) -> Option<Vec<usize>> {
-    let keys = roles.key_columns().into_iter().chain(roles.long.map(|long| long.0));
+    // Where files share their keys, the table has each combination about once, whatever the model.
+    let model = roles.long.map(|long| long.0).filter(|_| table.parts.is_empty());
+    let keys = roles.key_columns().into_iter().chain(model);
     let files =
         Groups::of((0..table.rows).map(|row| if roles.long.is_some() { 0 } else { table.file_of(row) }));
     let mut groups = files.and(table.groups_by(keys));
@@ -29,7 +31,8 @@ fn missing_keys(table: &Table, roles: &Roles) -> Option<Vec<usize>> {
         groups = groups.and(own);
         chosen.extend((groups.first_rows.len() > count).then_some(column));
     }
-    (groups.first_rows.len() == table.rows && !chosen.is_empty()).then_some(chosen)
+    ((groups.first_rows.len() == table.rows || !table.parts.is_empty()) && !chosen.is_empty())
+        .then_some(chosen)
 }
 
 /// The remedy, as the end of a message. `otherwise` is for rows that nothing tells apart.

@@ -316,6 +316,11 @@ impl Roles {
         }
     }
 
+    /// How long after its time an outcome is first known. A hub does not know that of its reference date.
+    pub fn hub_lag(&self) -> i64 {
+        self.output_type.is_some().into()
+    }
+
     /// The columns that identify a row, in the table's order.
     pub fn key_columns(&self) -> Vec<usize> {
         let single = [self.time, self.window, self.cutoff, self.level, self.class, self.horizon, self.origin];

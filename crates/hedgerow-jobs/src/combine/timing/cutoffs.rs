@@ -44,7 +44,7 @@ pub(crate) fn settle(
     let any = first_future.iter().any(|&time| time != i64::MAX);
     let future = records.cutoffs.iter().take_while(|_| any).map(|&cutoff| cutoff == MISSING).collect();
     // A hub's forecasts are made before the outcome for their reference date is known.
-    let hub_lag = i64::from(roles.output_type.is_some());
+    let hub_lag = roles.hub_lag();
     for (record, cutoff) in records.cutoffs.iter_mut().enumerate().filter(|_| any || hub_lag > 0) {
         *cutoff = if *cutoff == MISSING { first_future[series(record)] - 1 } else { *cutoff - hub_lag };
     }

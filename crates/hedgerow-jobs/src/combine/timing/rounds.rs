@@ -111,7 +111,7 @@ impl Sorter<'_> {
         }
 
         let (table, roles, records) = (&*self.table, self.roles, &*self.records);
-        let hub_lag = i64::from(roles.output_type.is_some());
+        let hub_lag = roles.hub_lag();
         let mut reconciler =
             Reconciler { table, outcome_table: self.outcome_table, hub_lag, revisions: None, matched: 0 };
         let shares_outcomes = self.by_cutoff
@@ -256,7 +256,7 @@ impl Sorter<'_> {
             refuse!(
                 "{own} and {other} have no time column in common, and their rows ({} and {}) cannot be paired in \
                  order; give both a time column of the same name",
-                self.table.rows,
+                self.table.entry_count(),
                 outcome_table.table.rows
             );
         }

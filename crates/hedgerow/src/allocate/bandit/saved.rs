@@ -13,7 +13,7 @@ use std::path::Path;
 /// The file has the totals of EXP3 and EXP4 as a state of Hedge.
 fn hedge(experts: usize) -> RuleState {
     let rule = Hedge { rate: Rate::Fixed(1.0), log_experts: 1.0, discount: 1.0 };
-    RuleState::new(AnyRule::Hedge(rule), &vec![1.0; experts])
+    RuleState::new(AnyRule::Hedge(rule), experts)
 }
 
 fn saved_arm(Arm { record, waiting, since }: &Arm) -> v2::Arm {
@@ -54,10 +54,7 @@ impl Bandit {
             state,
         };
         let second = v2::Arms { retired: self.retired.clone(), has_changed, records };
-        store::seal(
-            Kind::Bandit,
-            [&store::encode(&first, Vec::new())[..], &store::encode(&second, Vec::new())],
-        )
+        store::seal(Kind::Bandit, [&store::encode(&first)[..], &store::encode(&second)])
     }
 
     /// Reads what [`Bandit::to_bytes`] wrote.

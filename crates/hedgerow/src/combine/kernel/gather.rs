@@ -44,6 +44,17 @@ impl<'a> Gather<'a> {
         Self { panel, columns, regular }
     }
 
+    /// For all of the panel's experts, in their order.
+    pub fn of_all(panel: &'a Panel<'a>, packing: Packing, columns: &'a mut Vec<[usize; LANES]>) -> Self {
+        let (experts, series) = (panel.experts.len(), if packing == Packing::Series { LANES } else { 1 });
+        Self::new(
+            panel,
+            std::iter::repeat_n((&[][..], experts), series),
+            Place { packing, series: 0, experts },
+            columns,
+        )
+    }
+
     /// Fills in the forecasts of each lane's round, and returns their outcomes and whether any forecast is too large.
     /// `all` says that every lane has a round. One that has none gets NaN.
     #[inline(always)]

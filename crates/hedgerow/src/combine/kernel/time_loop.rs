@@ -1,4 +1,4 @@
-//! The time loop. It is compiled for each method, packing and instruction set, so that a round makes no calls.
+//! The time loop. It is compiled for each method, packing and instruction set.
 
 use super::gather::{Gather, NO_ROUND};
 use super::record::Recorder;

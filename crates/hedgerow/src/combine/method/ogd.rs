@@ -1,7 +1,8 @@
 //! Online gradient descent on the simplex: `w ← project(w − d / (D√t))`, where `d` is the loss's gradient in the
 //! weights and D its largest norm so far (Zinkevich 2003). A sleeper counts as having made the combined forecast.
 
-use super::blend::{awake, blend};
+use super::blend::awake;
+use super::mixture::mix;
 use super::*;
 use crate::Loss;
 
@@ -40,12 +41,8 @@ impl Method for Ogd {
             (lanes.field(forecasts), lanes.field(context.prior), lanes.field(State::of(lanes, state).shifts));
         let (awake, share) = (awake(lanes, forecasts, prior), 1.0 / lanes.sum(prior));
         let scores = field!(|k| lanes.keep(awake(k).simd_gt(0.0), (prior(k) * share + shifts(k)).max(0.0)));
-        let kept = if context.explain { &mut *context.scratch } else { &mut [] };
-        let blend = blend(lanes, forecasts, awake, fetching(context.upcoming, 0, scores), kept);
-        if context.explain {
-            blend.add_weights(lanes, lanes.field(kept), lanes.splat(1.0), context.weights);
-        }
-        blend.forecast
+        let explained = context.explain.then_some((&mut *context.scratch, &mut *context.weights));
+        mix(lanes, forecasts, awake, fetching(context.upcoming, 0, scores), explained)
     }
 
     #[inline(always)]

@@ -11,8 +11,6 @@ use crate::{Delay, Monitor, Result, Settings};
 use rayon::prelude::*;
 use std::ops::Range;
 
-pub(crate) const LANE_NUMBERS: Block = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
-
 /// What holds for every series of a run.
 #[derive(Clone, Copy)]
 pub(crate) struct Common<'a> {

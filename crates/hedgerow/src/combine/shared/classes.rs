@@ -1,9 +1,7 @@
 //! Probabilities of classes, by a logarithmic pool: `p ∝ exp(sharpness · Σ weight · ln forecast)`. The weights' and the
 //! sharpness's logarithms follow AdaGrad (Duchi, Hazan and Singer 2011) on the log loss, a step for each cutoff.
 
-use super::by_series::{
-    Common, LANE_NUMBERS, Series, Stacks, gather_case, restored_rounds, run_series, saved_rounds,
-};
+use super::by_series::{Common, Series, Stacks, gather_case, restored_rounds, run_series, saved_rounds};
 use super::memory::Kind;
 use super::others::{Others, Pooling};
 use crate::combine::kernel::Gather;
@@ -39,8 +37,7 @@ pub(crate) fn case_extent() -> impl Extent {
 /// Replaces the forecasts of every series. Under the rule `mean` they are the experts' mean, and nothing is learned.
 pub(crate) fn share(common: Common, others: &mut Others, replay: &mut Replay) -> Result<()> {
     let (experts, by_name, mut columns) = (common.panel.experts.len(), common.by_name(), Vec::new());
-    let place = Place { packing: Packing::Series, series: 0, experts };
-    let gather = Gather::new(common.panel, [(&[][..], experts); LANES].into_iter(), place, &mut columns);
+    let gather = Gather::of_all(common.panel, Packing::Series, &mut columns);
     let passes = |series: &mut [Series<Stacks>], _: &mut Pooling| {
         common.each(series, |own| run(common, &gather, &by_name, own))
     };

@@ -17,4 +17,4 @@ pub(super) use memory::{Change, Pools, SeriesModel, SharedState};
 pub use memory::{Key, Kind};
 pub use others::Evidence;
 pub(super) use others::{Exchange, Others, Pooling};
-pub(super) use pool::{Pool, Statistic, add_to};
+pub(super) use pool::{Pool, Statistic};

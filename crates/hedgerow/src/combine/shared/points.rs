@@ -149,7 +149,7 @@ fn sum((common, sleepers): (Common, Sleepers), tracks: &[Track], level: Option<f
         return;
     }
     let (mut columns, place) = (Vec::new(), Place::alone(panel.experts.len()));
-    let gather = Gather::new(panel, [(&[][..], place.experts)].into_iter(), place, &mut columns);
+    let gather = Gather::of_all(panel, place.packing, &mut columns);
     let level = level.unwrap_or(settings.loss.level());
     let add = |rounds: &[u32], sums: &mut Sums| {
         let mut buffer = Buffer::new(LANES * place.experts.div_ceil(LANES));

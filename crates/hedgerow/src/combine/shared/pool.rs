@@ -3,6 +3,7 @@
 //! Every term is a whole number, so a sum is exact. It has the same bits in any order, on any number of threads or
 //! machines, and a term can be taken back.
 
+use crate::simd::add_to;
 use crate::simd::{Buffer, LANES};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -96,10 +97,6 @@ pub(crate) fn sum_by_time<T: Copy + Send + Sync>(
         };
         times.iter().zip(values.as_flattened().chunks_exact(size)).for_each(|(&time, sums)| take(time, sums));
     }
-}
-
-pub(crate) fn add_to(totals: &mut [f64], sums: &[f64]) {
-    totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
 }
 
 /// One statistic of the series that learn together.

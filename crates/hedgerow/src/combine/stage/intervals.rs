@@ -104,10 +104,8 @@ struct Work {
 
 /// Fills in the bounds of `replay`.
 pub(crate) fn add_intervals(common: Common, others: &mut Others, replay: &mut Replay) -> Result<()> {
-    let (panel, delay, experts, mut columns) =
-        (common.panel, common.settings.delay, common.panel.experts.len(), Vec::new());
-    let place = Place { packing: Packing::Series, series: 0, experts };
-    let gather = Gather::new(panel, [(&[][..], experts); LANES].into_iter(), place, &mut columns);
+    let (panel, delay, mut columns) = (common.panel, common.settings.delay, Vec::new());
+    let gather = Gather::of_all(panel, Packing::Series, &mut columns);
     let targets: Vec<_> = common.settings.levels.iter().map(|&level| Target::at(level)).collect();
     replay.bounds = vec![f64::NAN; replay.combined.len() * 2 * targets.len()];
     if others.exchange.as_ref().is_some_and(|exchange| exchange.is_first_pass()) {

@@ -10,6 +10,7 @@ use super::series::{Issued, Series};
 use crate::combine::driver::Driver;
 use crate::combine::replay::{Note, Replay, Request, Screened};
 use crate::combine::shared::{Evidence, Kind, Pools};
+use crate::monitor::lock;
 use crate::panel::{ABSENT, Panel, Track};
 use crate::{Delay, Result};
 use foldhash::HashMap;
@@ -186,7 +187,7 @@ impl CombinerState {
                     stretch.request.monitor.map_or(Ok(()), crate::Monitor::check)?;
                     let (found, corrected, evidence) =
                         stretch.play(header, (first, batch), (pass, digests.clone()), replay)?;
-                    header.add_evidence(&mut pools.lock().unwrap_or_else(PoisonError::into_inner), &evidence);
+                    header.add_evidence(&mut lock(&pools), &evidence);
                     Ok((found, corrected))
                 },
             )?;
@@ -202,13 +203,13 @@ impl CombinerState {
             let is_informed = (&stretch.corrected, stretch.repeats_latest) == (&corrected, repeats_latest);
             (stretch.corrected, stretch.repeats_latest) = (corrected, repeats_latest);
             if pass < header.passes() {
-                ahead = header.look_ahead(pools.lock().unwrap_or_else(PoisonError::into_inner).clone());
+                ahead = header.look_ahead(lock(&pools).clone());
                 pass += 1;
             } else if is_informed {
                 self.header.ahead = ahead;
                 return Ok(found);
             } else {
-                replay.lock().unwrap_or_else(PoisonError::into_inner).notes.clear();
+                lock(&replay).notes.clear();
             }
         }
     }
@@ -261,7 +262,7 @@ impl Stretch<'_> {
             rounds.play((header, self.driver), &mut learners, (&mut digests, purpose), request)?;
         if is_last {
             let mut first_track = 0;
-            let mut replay = replay.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut replay = lock(&replay);
             for own in &mut opened {
                 own.answer((first_track, &rounds.tracks[first_track..]), &played, delay, &mut replay);
                 first_track += own.series.tracks.len();

@@ -163,7 +163,7 @@ impl CombinerState {
     /// The longest horizon of a series, unless that is new.
     pub fn longest_horizon(&self, series: &str) -> Option<i32> {
         let Stored { committed, changes, .. } = &self.series[*self.numbers.get(series)?];
-        Series::tracks_in(committed).chain(Series::tracks_in(changes)).map(|(horizon, _)| horizon).max()
+        Series::horizons_in(committed).chain(Series::horizons_in(changes)).max()
     }
 }
 

@@ -6,6 +6,7 @@ use super::series::Series;
 use super::settle::{OPEN_ROUNDS, Settled};
 use crate::Result;
 use crate::clock::Clock;
+use crate::monitor::lock;
 use std::sync::{Mutex, PoisonError};
 
 impl CombinerState {
@@ -101,7 +102,7 @@ impl CombinerState {
                 stored.committed.shrink_to(stored.committed.len() + stored.committed.len() / 8);
                 stored.changes.clear();
             }
-            header.add_evidence(&mut pools.lock().unwrap_or_else(PoisonError::into_inner), &evidence);
+            header.add_evidence(&mut lock(&pools), &evidence);
             Ok(settled)
         };
         let mut settled = Settled::default();

@@ -27,11 +27,11 @@ impl Series {
         reader.is_whole().then_some(series).ok_or_else(damaged)
     }
 
-    /// The horizon and level of each track, which come first.
-    pub fn tracks_in(bytes: &[u8]) -> impl Iterator<Item = (i32, Option<f64>)> + use<> {
+    /// The horizon of each track, which comes first.
+    pub fn horizons_in(bytes: &[u8]) -> impl Iterator<Item = i32> + use<> {
         let mut logs = Vec::new();
         code_keys(&mut BitReader::new(bytes), &mut logs);
-        logs.into_iter().map(|log| (log.horizon, log.level))
+        logs.into_iter().map(|log| log.horizon)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use super::header::Header;
 use crate::combine::shared::covariance::Covariance;
-use crate::combine::shared::{Evidence, Key, Kind, Pool, Pools, Statistic, add_to, quantiles};
+use crate::combine::shared::{Evidence, Key, Kind, Pool, Pools, Statistic, quantiles};
 use crate::combine::stage::intervals;
+use crate::simd::add_to;
 
 impl Header {
     /// How many passes it takes to fill the pools.

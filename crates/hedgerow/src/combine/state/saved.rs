@@ -26,9 +26,9 @@ impl CombinerState {
             committed,
         });
         let first = [
-            store::encode(&saved(&self.header), Vec::new()),
-            store::encode(&layout(self.settings()), Vec::new()),
-            store::encode(&run, Vec::new()),
+            store::encode(&saved(&self.header)),
+            store::encode(&layout(self.settings())),
+            store::encode(&run),
         ];
         let series = self
             .series

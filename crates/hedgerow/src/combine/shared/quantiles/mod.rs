@@ -30,8 +30,7 @@ const PATIENCE: [f64; 2] = [4.0, 12.0];
 /// Replaces the forecasts of every series that has quantiles. Its point forecast counts as the level 0.5.
 pub(crate) fn share(common: Common, others: &mut Others, replay: &mut Replay) -> Result<()> {
     let (panel, experts, mut columns) = (common.panel, common.panel.experts.len(), Vec::new());
-    let place = Place { packing: Packing::Series, series: 0, experts };
-    let gather = Gather::new(panel, [(&[][..], experts); LANES].into_iter(), place, &mut columns);
+    let gather = Gather::of_all(panel, Packing::Series, &mut columns);
     let passes =
         Passes { common, gather, by_name: common.by_name(), state_shape: Shape::of(State::extent()) };
     let has_levels = |tracks: &[Track]| experts > 0 && tracks.iter().any(|track| track.level.is_some());
