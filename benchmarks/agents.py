@@ -67,7 +67,7 @@ def ranking(agents: int, count: int) -> None:
     ratings = [own.rating or 0 for own in plain().agents]
     np.testing.assert_allclose(ratings, 1000 + np.sort(theirs - theirs.mean())[::-1], atol=0.1)
     whole = best_time(partial(hr.rank, log, resamples=1000))
-    versus(f"{agents:,} × {count:,}", best_time(plain), best_time(peer), [seconds(whole)])
+    versus(f"{agents:,} × {count:,}", best_time(plain), best_time(peer), seconds(whole))
 
 
 def main() -> None:

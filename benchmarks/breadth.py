@@ -90,7 +90,7 @@ def growth() -> None:
             f"{memory:.0f} MB",
         )
     path.unlink()
-    np.save(SCRATCH / "game.npy", np.random.default_rng().uniform(-1, 1, (10_000, 10_000)))
+    np.save(SCRATCH / "game.npy", np.random.default_rng(0).uniform(-1, 1, (10_000, 10_000)))
     solve = ["solve", SCRATCH / "game.npy", "--tolerance", 1e-4]
     time, memory = best_time(partial(run, *solve), 0, 1), peak_megabytes(*solve)
     print(f"\nA dense 10,000² game (800 MB) to 1e-4: {seconds(time)}, {memory:.0f} MB")

@@ -4,9 +4,13 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+
+Timing = tuple[float, float, *tuple[object, ...]]
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -44,6 +48,12 @@ def best_time(work: Callable[[], object], budget: float = 1.5, least: int = 3) -
     return min(times)
 
 
+def median_draw(measure: Callable[[np.random.Generator], Timing], draws: int = 5) -> Timing:
+    """Of some seeded draws, the one with the median speed. Each begins with our time and the peer's."""
+    timings = [measure(np.random.default_rng(seed)) for seed in range(draws)]
+    return sorted(timings, key=lambda own: own[1] / own[0])[draws // 2]
+
+
 def seconds(time: float) -> str:
     unit, size = next(
         pair for pair in [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)] if time >= pair[1] or pair[0] == "ns"
@@ -61,5 +71,5 @@ def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def versus(case: str, ours: float, peer: float, more: Sequence[object] = ()) -> None:
+def versus(case: str, ours: float, peer: float, *more: object) -> None:
     row(case, seconds(ours), seconds(peer), f"{peer / ours:.3g}×", *more)

@@ -11,7 +11,7 @@ DAYS = 71
 
 def step(series: int, horizons: int, experts: int, *options: str) -> None:
     """No number is rounded, which is the worst case for the size."""
-    random, state = np.random.default_rng(), SCRATCH / "daily.state"
+    random, state = np.random.default_rng(0), SCRATCH / "daily.state"
     truth = 100 + random.normal(size=(series, DAYS + horizons)).cumsum(axis=1)
     table, known = SCRATCH / "today.parquet", SCRATCH / "known.parquet"
 

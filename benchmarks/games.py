@@ -1,18 +1,21 @@
-"""Games from Python on one thread, beside the best setting of HiGHS."""
+"""Games from Python on one thread, beside the best setting of HiGHS and QuantEcon's `minmax`."""
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import hedgerow as hr
 import highspy
 import numpy as np
 import pandas as pd
-from common import SHARED, best_time, heading, versus
+from common import SHARED, Timing, best_time, heading, median_draw, seconds, versus
 from game_families import FAMILIES
+from quantecon.optimize import minmax
 from scipy import sparse
 
-DENSE_SETTINGS: list[dict[str, Any]] = [
+SLOW_FOR_HIGHS = ["uniform 2000", "thin", "badly scaled"]
+EXACT_SETTINGS: list[dict[str, Any]] = [
     {"solver": "ipx"},
     {"solver": "simplex", "simplex_strategy": 1},
     {"solver": "simplex", "simplex_strategy": 4},
@@ -43,32 +46,48 @@ def highs(game: Any, settings: dict[str, Any], limit: float) -> float:
     return time.perf_counter() - start if solver.getModelStatus() == highspy.HighsModelStatus.kOptimal else np.inf
 
 
-def timed(game: Any) -> tuple[float, float, float]:
-    """Our time, the peer's, and our gap."""
-    tolerance = 1e-6 if sparse.issparse(game) else None
+def timed(draw: Callable[[np.random.Generator], Any], random: np.random.Generator) -> Timing:
+    game = draw(random)
+    tolerance = 1e-6 if min(game.shape) > 10_000 else None
     peer = 60.0
-    for settings in [{"solver": "hipdlp", "kkt_tolerance": 1e-6}] if tolerance else DENSE_SETTINGS:
+    for settings in [{"solver": "hipdlp", "kkt_tolerance": 1e-6}] if tolerance else EXACT_SETTINGS:
         for _ in range(20 if max(game.shape) <= 200 else 1):
             peer = min(peer, highs(game, settings, peer + 0.01))
     ours = best_time(lambda: hr.solve(game, tolerance=tolerance, threads=1), budget=0.2)
-    return ours, peer, hr.solve(game, tolerance=tolerance).gap
+    return ours, peer, f"{hr.solve(game, tolerance=tolerance).gap:.0e}"
 
 
-def compare(name: str, draw: Callable[[], Any]) -> None:
-    """The draw with the median speed, of five where the peer is quick."""
-    draws = [timed(draw())]
-    draws += [timed(draw()) for _ in range(4 if draws[0][1] < 1 else 0)]
-    ours, peer, gap = sorted(draws, key=lambda own: own[1] / own[0])[len(draws) // 2]
-    versus(name, ours, peer, [f"{gap:.0e}"])
+def small(size: int, random: np.random.Generator) -> Timing:
+    """The mean time for many games, each with its value and both strategies read."""
+    batch = random.uniform(-1, 1, (6000 // size, size, size))
+    games = list(batch)
+    np.testing.assert_allclose(hr.solve_batch(batch).value, [minmax(game)[0] for game in games], atol=1e-9)
+
+    def ours() -> None:
+        for game in games:
+            solution = hr.solve(game)
+            _ = solution.value, solution.row_strategy, solution.column_strategy
+
+    def theirs() -> None:
+        for game in games:
+            minmax(game)
+
+    works = (ours, theirs, partial(hr.solve_batch, batch, threads=1))
+    single, peer, batched = (best_time(work, budget=0.2) / len(games) for work in works)
+    return single, peer, seconds(batched), f"{peer / batched:.3g}×"
 
 
 def main() -> None:
+    heading("Small games, on one thread", "Game", "hedgerow", "QuantEcon", "speed", "in a batch", "speed")
+    for size in [3, 10, 30, 100]:
+        versus(f"uniform {size}", *median_draw(partial(small, size)))
     heading("Games, on one thread", "Game", "hedgerow", "HiGHS", "speed", "our gap")
     for name, draw in FAMILIES.items():
-        compare(name, draw)
+        versus(name, *median_draw(partial(timed, draw), 1 if name in SLOW_FOR_HIGHS else 5))
     for name in ["soccer", "rrps", "llmfao_margin", "atari_agent57_table"] if SHARED.is_dir() else []:
         layout: dict[str, Any] = {"header": None} if name == "soccer" else {"index_col": 0}
-        compare(name, pd.read_csv(SHARED / "games" / f"{name}.csv", **layout).to_numpy(float).view)
+        game = pd.read_csv(SHARED / "games" / f"{name}.csv", **layout).to_numpy(float)
+        versus(name, *median_draw(partial(timed, lambda _, own=game: own)))  # type: ignore[misc]
 
 
 if __name__ == "__main__":

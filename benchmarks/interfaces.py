@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from common import ROOT, SCRATCH, best_time, heading, row, run, seconds
 
-random = np.random.default_rng()
+random = np.random.default_rng(0)
 # A name that the Rust benchmark has too, the work from Python, and the arguments of the command.
 Case = tuple[str, Callable[[], object], list[object] | None]
 

@@ -1,4 +1,4 @@
-"""The rules from Python, beside plain numba loops and river."""
+"""The rules from Python, beside plain numba loops, river and greedy selection."""
 
 from functools import partial
 from typing import Any
@@ -8,7 +8,9 @@ import numba
 import numpy as np
 import pandas as pd
 import polars as pl
-from common import best_time, heading, row, seconds, versus
+from common import Timing, best_time, heading, median_draw, versus
+from numpy.random import Generator
+from peers import greedy, refitted
 from river import base, ensemble, optim
 
 
@@ -63,29 +65,24 @@ def plain_adahedge(losses: Any) -> float:
     return loss
 
 
-def panel(series: int, rounds: int, experts: int) -> tuple[Any, Any]:
-    random = np.random.default_rng()
+def panel(series: int, rounds: int, experts: int, random: Generator) -> tuple[Any, Any]:
     outcomes = 100 + random.normal(size=(series, rounds)).cumsum(axis=1)
     return outcomes[..., None] + random.normal(
         random.normal(size=experts), random.uniform(1, 3, experts), (series, rounds, experts)
     ), outcomes
 
 
-def arrays(shape: tuple[int, int, int], compiled: Any) -> None:
-    data = panel(*shape)
+def arrays(shape: tuple[int, int, int], compiled: Any, random: Generator) -> Timing:
+    data = panel(*shape, random)
     np.testing.assert_allclose(
         hr.combine_arrays(*data, rule="mlpol").combined[:, :20], compiled(*data)[:, :20], rtol=1e-9
     )
     runs = [("mlpol", 1), ("mlpol", 2), ("auto", 1)]
     one, two, auto = (
-        best_time(partial(hr.combine_arrays, *data, rule=rule, threads=n, copy=False)) for rule, n in runs
+        best_time(partial(hr.combine_arrays, *data, rule=rule, threads=n, copy=False), 0.2) for rule, n in runs
     )
-    versus(
-        "{:,} × {:,} × {:,}".format(*shape),
-        one,
-        best_time(lambda: compiled(*data)),
-        [f"{one / two:.2f}×" if shape[0] > 1 else "", f"{auto / one:.1f}×"],
-    )
+    peer = best_time(lambda: compiled(*data), 0.2)
+    return one, peer, f"{one / two:.2f}×" if shape[0] > 1 else "", f"{auto / one:.1f}×"
 
 
 def hedging(name: str, compiled: Any, **options: Any) -> None:
@@ -95,7 +92,7 @@ def hedging(name: str, compiled: Any, **options: Any) -> None:
         return hedge.loss
 
     for rounds, actions in [(200_000, 10), (5000, 1000)]:
-        losses = np.random.default_rng().random((rounds, actions))
+        losses = np.random.default_rng(0).random((rounds, actions))
         peer = partial(compiled, losses, *options.values())
         np.testing.assert_allclose(ours(losses), peer(), rtol=1e-9)
         versus(f"{name}, {rounds:,} × {actions:,}", best_time(partial(ours, losses)), best_time(peer))
@@ -113,7 +110,7 @@ class Column(base.Regressor):  # type: ignore[misc, unused-ignore]
 
 
 def steps() -> None:
-    forecasts, outcomes = panel(1, 5000, 10)
+    forecasts, outcomes = panel(1, 5000, 10, np.random.default_rng(0))
     rounds = [
         ({f"e{k}": x for k, x in enumerate(own)}, y)
         for own, y in zip(forecasts[0].tolist(), outcomes[0].tolist(), strict=True)
@@ -136,14 +133,22 @@ def steps() -> None:
     versus("default rule, against the same", best_time(lambda: ours("auto")) / len(rounds), peer)
 
 
-def frames() -> None:
-    forecasts, outcomes = panel(5000, 200, 10)
+def frames(kind: Any, rule: str, random: Generator) -> Timing:
+    forecasts, outcomes = panel(5000, 200, 10, random)
     keys = {"series": np.repeat([f"s{number}" for number in range(5000)], 200), "time": np.tile(np.arange(200), 5000)}
-    columns = {**keys, "y": outcomes.ravel(), **{f"e{k}": forecasts[..., k].ravel() for k in range(10)}}
-    plain = best_time(lambda: hr.combine_arrays(forecasts, outcomes, rule="mlpol"))
-    for name, frame in [("pandas", pd.DataFrame(columns)), ("Polars", pl.DataFrame(columns))]:
-        own = best_time(lambda given=frame: hr.combine(given, rule="mlpol").frame)  # type: ignore[misc]
-        row(name, seconds(own), seconds(plain), f"{own / plain:.1f}×")
+    frame = kind({**keys, "y": outcomes.ravel(), **{f"e{k}": forecasts[..., k].ravel() for k in range(10)}})
+    plain = best_time(lambda: hr.combine_arrays(forecasts, outcomes, rule=rule), 0.3)
+    return best_time(lambda: hr.combine(frame, rule=rule).frame, 0.3), plain
+
+
+def backtest(series: int, windows: int, random: Generator, horizon: int = 12) -> Timing:
+    forecasts, outcomes = panel(series, windows * horizon, 8, random)
+    unique_id, ds = np.indices(outcomes.shape).reshape(2, -1)
+    experts = {f"e{k}": forecasts[..., k].ravel() for k in range(8)}
+    keys = {"unique_id": unique_id, "ds": ds + 1, "cutoff": ds // horizon * horizon}
+    table = pd.DataFrame({**keys, "y": outcomes.ravel(), **experts})
+    peer = best_time(partial(refitted, table.assign(scale=1.0), list(experts), greedy), 0.2, least=1)
+    return best_time(lambda: hr.combine(table).frame, 0.2), peer
 
 
 def main() -> None:
@@ -158,14 +163,19 @@ def main() -> None:
     )
     compiled = numba.njit(plain_mlpol)
     for shape in [(1, 100_000, 10), (1, 10_000, 1000), (1000, 200, 10), (20_000, 200, 10)]:
-        arrays(shape, compiled)
+        versus("{:,} × {:,} × {:,}".format(*shape), *median_draw(partial(arrays, shape, compiled)))
     heading("Hedging over actions", "Rounds × actions", "hedgerow", "numba", "speed")
     hedging("a fixed rate", numba.njit(plain_hedge), learning_rate=0.01)
     hedging("AdaHedge", numba.njit(plain_adahedge))
     heading("One step from Python, with 10 experts", "Step", "hedgerow", "river", "speed")
     steps()
-    heading("A frame of a million rows, with MLpol", "Frame", "`combine`", "`combine_arrays`", "it takes")
-    frames()
+    heading("A frame of a million rows, against the same in arrays", "Frame", "`combine`", "`combine_arrays`", "speed")
+    for rule in ["auto", "mlpol"]:
+        for name, kind in [("pandas", pd.DataFrame), ("Polars", pl.DataFrame)]:
+            versus(f"{name}, {rule}", *median_draw(partial(frames, kind, rule), 3))
+    heading("The default on a frame of 8 experts", "Series × windows of 12", "hedgerow", "greedy selection", "speed")
+    for size in [(20, 8), (1000, 8), (100, 40)]:
+        versus("{:,} × {}".format(*size), *median_draw(partial(backtest, *size)))
 
 
 if __name__ == "__main__":
