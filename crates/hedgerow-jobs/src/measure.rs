@@ -80,7 +80,7 @@ impl std::fmt::Display for IssuedScores {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let (combined, mean, rounds) =
             (short(self.combined), short(self.mean), counted(self.rounds, "round"));
-        write!(out, "{} {combined}, against {mean} for the mean, over {rounds}", self.measure)?;
+        write!(out, "{} {combined}, against {mean} for all experts' mean, over {rounds}", self.measure)?;
         let held = listed(
             self.main_coverage()
                 .map(|own| format!("the {} intervals held {}", own.name(), percent(own.share))),

@@ -1,7 +1,7 @@
 //! Seeded games from families that are hard on solvers. `STRESS_GAMES` sets how many are played.
 
 use hedgerow::Monitor;
-use hedgerow::game::{Game, Method, Options, Solution, Status, certify, solve};
+use hedgerow::game::{Game, Method, Options, Select, Solution, Status, certify, solve};
 use rand::prelude::*;
 
 const FAMILIES: usize = 17;
@@ -212,4 +212,21 @@ fn a_sparse_patrol_game_is_solved_to_rounding_error() {
     entries.clone().for_each(|(guard, place, value)| matrix[guard * 600 + place] = value);
     let (lower, upper) = bounds(&matrix, &solved(&Game::sparse(600, 600, entries).unwrap()));
     assert!(upper - lower < 1e-13 * upper, "{lower} to {upper}");
+}
+
+#[test]
+fn one_huge_entry_does_not_loosen_the_equilibrium_of_greatest_entropy() {
+    let options = Options { select: Select::MaxEntropy, ..Options::default() };
+    for seed in 0..200 {
+        let (rows, columns, mut matrix) =
+            stress_game([2, 16][seed as usize % 2] + FAMILIES as u64 * seed, 8.0);
+        let at = seed as usize * 7919 % matrix.len();
+        matrix[at] = 10f64.powi(6 + seed as i32 % 13) * [1.0, -1.0][seed as usize / 2 % 2];
+        let game = Game::dense(rows, columns, &matrix[..]).unwrap();
+        let (central, any) = (solve(&game, options, &Monitor::default()).unwrap(), solved(&game));
+        let width = (any.upper - any.lower).max(1e-5 * any.value.abs().max(1.0));
+        assert!(central.upper - central.lower <= width, "{seed}: {central:?}");
+    }
+    let game = Game::dense(3, 3, &[1e13, -1.0, 1.0, 1.0, 0.0, -1.0, -1.0, 1.0, 0.0][..]).unwrap();
+    assert!((solve(&game, options, &Monitor::default()).unwrap().value - 1.0 / 3.0).abs() < 1e-9);
 }

@@ -88,7 +88,7 @@ impl Inspection {
             ]
         };
         if learners.len() > 1 {
-            let header = ["learner", "rounds", "error", "of the mean"].map(String::from).to_vec();
+            let header = ["learner", "rounds", "error", "of all experts' mean"].map(String::from).to_vec();
             report.table(
                 "Where it does worst against the mean",
                 1,

@@ -39,7 +39,7 @@ impl Inspection {
     pub(super) fn score_rows(&self) -> Vec<Vec<String>> {
         let Some(overall) = &self.overall else { return Vec::new() };
         let levels: Vec<_> = overall.main_coverage().collect();
-        let header = ["", "rounds", overall.measure, "of the mean"].map(String::from);
+        let header = ["", "rounds", overall.measure, "of all experts' mean"].map(String::from);
         let row = |(name, own): (String, &IssuedScores)| {
             let held =
                 |level| own.coverage.iter().find(|own| own.level == level).map(|own| percent(own.share));
@@ -119,7 +119,7 @@ impl fmt::Display for Learner {
             let rounds = counted(self.scored_rounds as usize, "round");
             rows.push(vec![
                 self.measure.into(),
-                format!("{}, against {} for the mean, over {rounds}", short(combined), short(mean)),
+                format!("{}, against {} for all experts' mean, over {rounds}", short(combined), short(mean)),
             ]);
         }
         rows.extend((!self.waiting.is_empty()).then(|| vec!["waiting".into(), listed(&self.waiting)]));

@@ -74,6 +74,13 @@ fn normalised(mut strategy: Vec<f64>) -> Vec<f64> {
     strategy
 }
 
+/// The expected size of a payoff. One huge entry widens the range, so a gap is also judged by this.
+fn size_in_play(game: &Game, rows: &Side, columns: &Side) -> f64 {
+    let mut sizes = vec![0.0; game.columns];
+    game.for_each(|row, column, payoff| sizes[column] += rows.strategy[row] * payoff.abs());
+    dot(&sizes, &columns.strategy)
+}
+
 pub(super) struct Incumbent<'a> {
     pub game: &'a Game<'a>,
     pub tolerance: f64,
@@ -116,12 +123,9 @@ impl<'a> Incumbent<'a> {
         self.gap() <= self.tolerance
     }
 
-    /// The gap that rounding alone could cause. One huge entry widens the range, so this goes by the payoffs in play.
+    /// The gap that rounding alone could cause.
     pub fn rounding(&self) -> f64 {
-        let (rows, columns) = (&self.rows.strategy, &self.columns.strategy);
-        let mut sizes = vec![0.0; columns.len()];
-        self.game.for_each(|row, column, payoff| sizes[column] += rows[row] * payoff.abs());
-        POLISHED * dot(&sizes, columns) / self.game.range
+        POLISHED * size_in_play(self.game, &self.rows, &self.columns) / self.game.range
     }
 
     pub fn offer(&mut self, stage: &'static str, strategies: [Vec<f64>; 2]) -> Pair {
@@ -136,10 +140,15 @@ impl<'a> Incumbent<'a> {
         pair
     }
 
-    /// Takes other strategies in place of the best, if they too are within the tolerance.
+    /// Takes other strategies in place of the best, if they too are within the tolerance, and close beside the payoffs in play.
     pub fn replace(&mut self, stage: &'static str, strategies: [Vec<f64>; 2]) -> bool {
         let pair = Pair::new(self.game, strategies);
-        let is_solved = pair.width() <= self.tolerance * self.game.range;
+        let mut smallest = self.game.range;
+        self.game.for_each(|_, _, payoff| {
+            smallest = if payoff == 0.0 { smallest } else { smallest.min(payoff.abs()) }
+        });
+        let size = size_in_play(self.game, &self.rows, &self.columns).max(smallest);
+        let is_solved = pair.width() <= (self.tolerance * self.game.range).min(1e-6 * size);
         if is_solved {
             (self.rows, self.columns) = (pair.rows, pair.columns);
             self.show(stage, self.gap());

@@ -69,7 +69,10 @@ impl Display for Summary {
         if self.card.scored_rows > 0 || self.state.as_ref().is_none_or(|state| state.scores.is_none()) {
             write!(out, "{}", self.card)?;
         }
-        self.quantiles.iter().try_for_each(|card| write!(out, "{card}"))?;
+        self.quantiles
+            .iter()
+            .filter(|card| card.scored_rows > 0)
+            .try_for_each(|card| write!(out, "\nFor the quantiles:{card}"))?;
         if let Some(record) = &self.regret {
             let whose = if self.series > 1 { "each series' best expert" } else { "the best expert" };
             let [loss, best] = [record.loss, record.best_loss].map(short);

@@ -89,7 +89,7 @@ fn describe(prepared: &Prepared, note: &Note, entry: Option<Entry>) -> SetAside 
             ),
         ),
         Screened::Restart => {
-            (None, "one of the rounds up to here held a wild value, so learning began again".into())
+            (None, "one of the first six rounds up to here had an error far beyond the others, so its learner began again".into())
         }
     };
     SetAside {

@@ -55,14 +55,14 @@ impl std::fmt::Display for StateChange {
         };
         write!(
             out,
-            "State: {} forecast{}; {} arrived for earlier rounds{}.",
+            "State: {} forecast{}; outcomes arrived for {}{}.",
             counted(self.issued, "round"),
             others(&[
                 (self.corrected, "forecast again"),
                 (self.repeated, "given their earlier forecast"),
                 (self.too_old, "too old for the window"),
             ]),
-            counted(self.outcomes_arrived, "outcome"),
+            counted(self.outcomes_arrived, "earlier round"),
             others(&[(self.revised, "revised"), (self.unmatched, "matched nothing")]),
         )?;
         self.scores.iter().try_for_each(|scores| write!(out, " What was issued for those: {scores}."))

@@ -97,7 +97,7 @@ impl Roles {
             }
         }
         if let Some(column) = roles.output_type {
-            roles.drop_other_tasks(table, column);
+            roles.drop_other_tasks(table, column, leeway.continued)?;
         }
         timeline::drop_non_rounds(table, roles.time, &roles.by);
         if table.rows == 0 && !leeway.continued {
@@ -286,14 +286,14 @@ impl Roles {
     }
 
     /// Of a hub's rows, only forecasts for a date can be combined: those of a number, or else those of a class.
-    fn drop_other_tasks(&self, table: &mut Table, output_type: usize) {
+    fn drop_other_tasks(&self, table: &mut Table, output_type: usize, continued: bool) -> Result<()> {
         type Test = fn(&str) -> bool;
         let tests: [(Option<usize>, Test, &str); 3] = [
             match self.class {
                 Some(_) => (
                     Some(output_type),
                     |kind| kind.eq_ignore_ascii_case("pmf"),
-                    "whose output_type is not pmf",
+                    "whose output_type is not pmf; for the others, leave out --class",
                 ),
                 None => (
                     Some(output_type),
@@ -309,11 +309,15 @@ impl Roles {
         for (column, test, what) in tests {
             let usable = column.map(|column| table.keys(column).map(test)).unwrap_or_default();
             if usable.contains(&false) {
+                if !usable.contains(&true) && !continued {
+                    refuse!("{}: nothing can be combined, since there are only rows {what}", table.name());
+                }
                 let others = table.entries().filter(|entry| !usable[entry.keyed.0]).count();
                 table.remarks.push(format!("left out {} {what}", counted(others, "row")));
                 table.retain(|row| usable[row]);
             }
         }
+        Ok(())
     }
 
     /// How long after its time an outcome is first known. A hub does not know that of its reference date.

@@ -124,7 +124,8 @@ impl OutcomeTable {
                 "{}: outcomes of events are matched by their time; give both tables a time column of one name, and set --time to it",
                 table.name()
             ),
-            true => of_events(&table, (column, class), (forecasts, roles), options)?,
+            true => of_events(&table, (column, class), (forecasts, roles), options)
+                .map_err(|error| other_targets(&table, forecasts).unwrap_or(error))?,
             false => (numbers(&table, column)?, Vec::new()),
         };
 
@@ -396,6 +397,22 @@ fn of_events(
     };
     values.iter_mut().zip(&classes).filter(|own| own.1.is_none()).for_each(|own| *own.0 = f64::NAN);
     Ok((values, events.zip(classes).map(|(event, class)| [event, class.unwrap_or(1)]).collect()))
+}
+
+/// The error for a hub's outcomes that are all for other targets than the forecasts are.
+fn other_targets(table: &Table, forecasts: &Table) -> Option<crate::Error> {
+    let targets = |table: &Table| {
+        let keys = table.columns[table.find("target").ok()??].keys.as_ref()?;
+        Some(Vec::from_iter(keys.groups().first_rows.iter().map(|&row| keys.get(row as usize).into_owned())))
+    };
+    let (own, wanted) = targets(table).zip(targets(forecasts))?;
+    (!wanted.is_empty() && !wanted.iter().any(|target| own.contains(target))).then(|| {
+        crate::Error::Input(format!(
+            "{}: it has no outcome for the target {}; name a file that has with --outcomes",
+            table.name(),
+            listed(&wanted)
+        ))
+    })
 }
 
 /// Columns that are not used to match rows must not say that the match is wrong.
