@@ -1,7 +1,4 @@
-//! Packs plotly.js, which the reports embed, to a third of its size.
-
-use flate2::{Compression, write::GzEncoder};
-use std::io::Write;
+//! Packs plotly.js, which the reports embed, to a quarter of its size.
 
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -9,7 +6,5 @@ fn main() -> std::io::Result<()> {
     let scripts = plotly::Plot::offline_js_sources();
     let plotly = scripts.split_inclusive("</script>\n").next().unwrap_or_default();
     let folder = std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets it"));
-    let mut packed = GzEncoder::new(std::fs::File::create(folder.join("plotly.gz"))?, Compression::new(7));
-    packed.write_all(plotly.as_bytes())?;
-    packed.try_finish()
+    std::fs::write(folder.join("plotly.zst"), zstd::encode_all(plotly.as_bytes(), 16)?)
 }

@@ -121,9 +121,10 @@ impl Report {
 
     /// The page for what [`Self::to_json`] gave.
     pub fn page(json: &str) -> String {
-        let packed = &include_bytes!(concat!(env!("OUT_DIR"), "/plotly.gz"))[..];
-        let plotly =
-            std::io::read_to_string(flate2::bufread::GzDecoder::new(packed)).expect("the build packed it");
+        let packed = &include_bytes!(concat!(env!("OUT_DIR"), "/plotly.zst"))[..];
+        let plotly = zstd::Decoder::with_buffer(packed)
+            .and_then(std::io::read_to_string)
+            .expect("the build packed it");
         let (head, tail) = include_str!("page.html").split_once("<!-- data -->").unwrap_or_default();
         let data = json.replace('<', "\\u003c");
         let code = [
