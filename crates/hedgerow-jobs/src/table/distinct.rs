@@ -102,22 +102,21 @@ pub(crate) fn stack_distinct(mut tables: Vec<Table>, label: &str, value: &str) -
         }
         found.push((keyed, kept));
     }
-    let part =
-        |((table, (_, label)), (keyed, kept)): ((&mut Table, (usize, String)), (Vec<u32>, Vec<u32>))| {
-            let numbers = Table {
-                files: table.files.clone(),
-                rows: table.rows,
-                numbers: table.numbers.clone(),
-                stride: 1,
-                original: table.original.clone(),
-                origins: table.origins.clone(),
-                ..Table::default()
-            };
-            table.keep_rows(kept);
-            table.numbers.shrink_to_fit();
-            Part { label, numbers, keyed }
+    let part = |(table, (_, label), (keyed, kept)): (&mut Table, _, _)| {
+        let numbers = Table {
+            files: table.files.clone(),
+            rows: table.rows,
+            numbers: table.numbers.clone(),
+            stride: 1,
+            original: table.original.clone(),
+            origins: table.origins.clone(),
+            ..Table::default()
         };
-    let mut parts: Vec<_> = tables.par_iter_mut().zip(labels).zip(found).map(part).collect();
+        table.keep_rows(kept);
+        table.numbers.shrink_to_fit();
+        Part { label, numbers, keyed }
+    };
+    let mut parts: Vec<_> = (&mut tables, labels, found).into_par_iter().map(part).collect();
     let whole = stack(tables)?;
     let bare = |column: &Column| Column { name: column.name.clone(), slot: column.slot, ..Column::default() };
     parts.iter_mut().for_each(|part| part.numbers.columns = whole.columns.iter().map(bare).collect());

@@ -209,7 +209,7 @@ impl CombinerState {
                 self.header.ahead = ahead;
                 return Ok(found);
             } else {
-                lock(&replay).notes.clear();
+                lock(replay).notes.clear();
             }
         }
     }
@@ -262,7 +262,7 @@ impl Stretch<'_> {
             rounds.play((header, self.driver), &mut learners, (&mut digests, purpose), request)?;
         if is_last {
             let mut first_track = 0;
-            let mut replay = lock(&replay);
+            let mut replay = lock(replay);
             for own in &mut opened {
                 own.answer((first_track, &rounds.tracks[first_track..]), &played, delay, &mut replay);
                 first_track += own.series.tracks.len();
